@@ -1,0 +1,36 @@
+"""Rotations and directions in the site frame: right-handed, metres, +z up."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+
+def rotation(orientation_deg: ArrayLike) -> NDArray[np.float64]:
+    """Rz(yaw) Ry(pitch) Rx(roll), whose columns are the local axes in the site frame.
+
+    Args:
+        orientation_deg: Yaw, pitch and roll, shape (..., 3).
+
+    Returns:
+        Matrices of shape (..., 3, 3).
+    """
+    angles_rad = np.moveaxis(np.deg2rad(np.asarray(orientation_deg, dtype=float)), -1, 0)
+    (cy, cp, cr), (sy, sp, sr) = np.cos(angles_rad), np.sin(angles_rad)
+    rows = [
+        [cy * cp, cy * sp * sr - sy * cr, cy * sp * cr + sy * sr],
+        [sy * cp, sy * sp * sr + cy * cr, sy * sp * cr - cy * sr],
+        [-sp, cp * sr, cp * cr],
+    ]
+    return np.moveaxis(np.array(rows), (0, 1), (-2, -1))
+
+
+def unit_vector(zenith_deg: ArrayLike, azimuth_deg: ArrayLike) -> NDArray[np.float64]:
+    """The direction, shape (..., 3), at a zenith angle from +z and an azimuth from +x toward +y."""
+    zenith_rad, azimuth_rad = np.deg2rad(zenith_deg), np.deg2rad(azimuth_deg)
+    level = np.sin(zenith_rad)
+    return np.stack([level * np.cos(azimuth_rad), level * np.sin(azimuth_rad), np.cos(zenith_rad)], axis=-1)
+
+
+def zenith_azimuth_deg(direction: ArrayLike) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """The inverse of `unit_vector`, for directions of any length."""
+    x, y, z = np.moveaxis(np.asarray(direction, dtype=float), -1, 0)
+    return np.rad2deg(np.arctan2(np.hypot(x, y), z)), np.rad2deg(np.arctan2(y, x))
