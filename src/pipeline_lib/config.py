@@ -1,0 +1,60 @@
+"""The workflow's config, validated once before any job starts."""
+
+import os
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, NonNegativeInt, StringConstraints, model_validator
+
+from pipeline_lib.formats.yaml_file import read_yaml, validated
+from pipeline_lib.models.settings import Model
+from pipeline_lib.radio.settings import Radio
+from pipeline_lib.sensing.motion_settings import Motion
+from pipeline_lib.sensing.settings import Segmentation
+from pipeline_lib.sensing.voxel_settings import Voxels
+from pipeline_lib.settings import Settings
+from pipeline_lib.simulation.blender.settings import BlendSite
+from pipeline_lib.simulation.settings import Factory, Rendering, Scanning, Tracing
+from pipeline_lib.training.settings import Finetuning, Split, Training
+
+DEFAULT_CONFIG = Path("config/config.yaml")
+
+# A site's name becomes part of file paths.
+SiteName = Annotated[str, StringConstraints(pattern=r"^\w[\w .+-]*$", max_length=100)]
+ExpandedPath = Annotated[Path, AfterValidator(lambda path: Path(os.path.expandvars(path)).expanduser())]
+
+
+class SiteEntry(Settings):
+    role: Literal["source", "target"] = "source"
+    path: ExpandedPath | None = None
+    description: dict[str, Any] = {}  # keys of site.yaml, which win over the file's
+    factory: Factory | None = None
+    blend: BlendSite | None = None
+
+    @model_validator(mode="after")
+    def _has_one_origin(self) -> Self:
+        if sum(origin is not None for origin in (self.path, self.factory, self.blend)) != 1:
+            raise ValueError("a site needs exactly one of `path`, `factory` and `blend`")
+        if self.description and self.path is None:
+            raise ValueError("`description` goes with `path`; a generated site describes itself")
+        return self
+
+
+class Config(Settings):
+    seed: NonNegativeInt = 0
+    sites: dict[SiteName, SiteEntry] = {}
+    rendering: Rendering = Rendering()
+    scanning: Scanning = Scanning()
+    tracing: Tracing = Tracing()
+    segmentation: Segmentation = Segmentation()
+    motion: Motion = Motion()
+    voxels: Voxels = Voxels()
+    radio: Radio = Radio()
+    model: Model = Model()
+    split: Split = Split()
+    pretrain: Training = Training()
+    finetune: Finetuning = Finetuning()
+
+
+def load_config(path: Path) -> Config:
+    return validated(Config, read_yaml(path), path)

@@ -1,0 +1,48 @@
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+
+from pipeline_lib.settings import Settings
+
+Share = Annotated[float, Field(gt=0, lt=1)]
+
+
+class Split(Settings):
+    validation_share: Share = 0.2
+    tile_m: PositiveFloat = 20.0
+    buffer_m: NonNegativeFloat = 3.0
+
+
+class Training(Settings):
+    epochs: PositiveInt = 40
+    learning_rate: PositiveFloat = 3e-3
+    batch_windows: Annotated[int, Field(ge=4)] = 32
+    fresh_frames: PositiveInt = 1
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+    bfloat16: bool = True
+
+
+class Finetuning(Training):
+    label_fraction: Annotated[float, Field(ge=0, lt=1)] = 0.3
+    tuning_share: Share = 0.375
+
+
+class PreparedTrajectory(Settings):
+    """The outputs of the stages before training."""
+
+    name: str
+    track: Path
+    labels: Path
+    masks: Path | None = None
+    segmentation_scores: Path | None = None
+
+
+class PreparedSite(Settings):
+    name: str
+    trajectories: tuple[PreparedTrajectory, ...]
+    voxels: Path | None = None
+
+    def files(self) -> list[Path]:
+        paths = [path for t in self.trajectories for path in (t.track, t.labels, t.masks, t.segmentation_scores)]
+        return [path for path in (*paths, self.voxels) if path is not None]
