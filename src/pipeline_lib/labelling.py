@@ -1,0 +1,147 @@
+"""Beam labels, rates and channels for the links of a ray table.
+
+Rotations have the shape (links, 3, 3) and come from `geometry.poses.rotation`; None leaves an array in the
+site's x-y plane. Pair = tx_beam x rx_beams + rx_beam, and -1 stands for no pair.
+"""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from pipeline_lib.errors import InputError
+from pipeline_lib.formats.channel_file import write_channel_file
+from pipeline_lib.formats.codebook_file import read_codebook
+from pipeline_lib.formats.label_table import label_table
+from pipeline_lib.formats.ray_table import RayTable
+from pipeline_lib.path_batches import Rotations, link_name, path_batches
+from pipeline_lib.radio.channel import channel_matrices
+from pipeline_lib.radio.codebook import Codebook, custom_codebook, dft_codebook
+from pipeline_lib.radio.paths import to_array_frame
+from pipeline_lib.radio.search import BeamSweep, lone_path_pairs
+from pipeline_lib.radio.settings import Array, Radio
+
+MAX_PAIRS = 1 << 18
+
+
+def load_codebook(array: Array) -> Codebook:
+    if array.codebook_file is None:
+        return dft_codebook(array.shape, array.oversampling)
+    weights = read_codebook(Path(array.codebook_file), array.elements)
+    return custom_codebook(array.shape, weights.conj() if array.hardware_weights else weights)
+
+
+def beam_counts(radio: Radio) -> tuple[int, int]:
+    """The base station's and the user's numbers of beams."""
+    tx, rx = _codebooks(radio)
+    return tx.beams, rx.beams
+
+
+def label_rays(
+    rays: RayTable, radio: Radio, tx_rotation: Rotations = None, rx_rotation: Rotations = None
+) -> pa.Table:
+    """The label table: each link's leading pairs by Eq. 5, in the order of `rays.links`."""
+    tx, rx = _codebooks(radio)
+    count = min(radio.leading_pairs, tx.beams * rx.beams)
+    pairs = np.full((len(rays.links), count), -1)
+    rates = np.full(pairs.shape, np.nan)
+    phase_free = np.zeros(len(pairs), bool)
+    for links, paths in path_batches(rays, radio, tx_rotation, rx_rotation, _sweep_size(tx, rx, radio)):
+        pairs[links], rates[links] = BeamSweep(paths, tx, rx, radio).leading(count)
+        phase_free[links] = paths.delay_samples is None
+    return label_table(
+        rays.links, pairs, rates, tx.beams, rx.beams, np.where(phase_free, "power_sum", "coherent")
+    )
+
+
+def pair_rates(
+    rays: RayTable,
+    radio: Radio,
+    pairs: NDArray[np.integer],
+    tx_rotation: Rotations = None,
+    rx_rotation: Rotations = None,
+) -> NDArray[np.float64]:
+    """The rates in bit/s/Hz of any `pairs` (links, count); NaN on an outage and for the pair -1."""
+    tx, rx = _codebooks(radio)
+    rates = np.full(pairs.shape, np.nan)
+    for links, paths in path_batches(rays, radio, tx_rotation, rx_rotation, _sweep_size(tx, rx, radio)):
+        rates[links] = BeamSweep(paths, tx, rx, radio).rates(np.maximum(pairs[links], 0))
+    return np.where(pairs < 0, np.nan, rates)
+
+
+def direct_pairs(
+    tx_position_m: NDArray[np.float64],
+    rx_position_m: NDArray[np.float64],
+    radio: Radio,
+    tx_rotation: Rotations = None,
+    rx_rotation: Rotations = None,
+    count: int = 1,
+) -> NDArray[np.intp]:
+    """The best pairs (links, count) if the direct path were the only one, for positions (links, 3).
+
+    Rows are -1 where a position is NaN or the two coincide, and so are columns beyond the number of pairs.
+    """
+    tx, rx = _codebooks(radio)
+    offset_m = np.asarray(rx_position_m, float) - np.asarray(tx_position_m, float)
+    distance_m = np.linalg.norm(offset_m, axis=1)
+    known = distance_m > 0
+    direction = np.where(known[:, None], offset_m / np.where(known, distance_m, 1)[:, None], 0)[:, None]
+    departure, arrival = to_array_frame(direction, tx_rotation), to_array_frame(-direction, rx_rotation)
+    pairs = np.full((len(known), count), -1)
+    step = max(1, MAX_PAIRS // (tx.beams * rx.beams))
+    rows = np.flatnonzero(known)
+    for start in range(0, len(rows), step):
+        links = rows[start : start + step]
+        ranked = lone_path_pairs(departure[links], arrival[links], tx, rx)[:, :count]
+        pairs[links, : ranked.shape[1]] = ranked
+    return pairs
+
+
+def write_channels(
+    path: Path,
+    rays: RayTable,
+    radio: Radio,
+    tx_rotation: Rotations = None,
+    rx_rotation: Rotations = None,
+    subcarriers: Sequence[int] | None = None,
+) -> None:
+    """Write Eq. 2's H[link, subcarrier, Nr, Nt] on the given subcarriers, by default all."""
+    kept = np.arange(radio.subcarriers) if subcarriers is None else np.array(subcarriers, int)
+    if not len(kept) or kept.min() < 0 or kept.max() >= radio.subcarriers:
+        raise InputError(
+            path,
+            f"the subcarriers to keep must be one or more of 0 to {radio.subcarriers - 1}",
+            "Choose others, or raise radio.subcarriers",
+        )
+    shape = radio.user.elements, radio.base_station.elements
+
+    def batches() -> Iterator[tuple[NDArray[np.intp], NDArray[np.complex128]]]:
+        size = max(radio.taps, radio.subcarriers, len(kept) * shape[0] * shape[1])
+        for links, paths in path_batches(rays, radio, tx_rotation, rx_rotation, size):
+            if paths.delay_samples is None:
+                raise InputError(
+                    link_name(rays, links[0]),
+                    "its paths have no phase, without which there is no channel matrix",
+                    "Put InSite's cir files or database beside the paths files",
+                )
+            yield links, channel_matrices(paths, radio, kept)
+
+    write_channel_file(path, rays.links, kept, shape, batches(), radio.model_dump_json())
+
+
+def _codebooks(radio: Radio) -> tuple[Codebook, Codebook]:
+    tx, rx = load_codebook(radio.base_station), load_codebook(radio.user)
+    if tx.beams * rx.beams > MAX_PAIRS:
+        raise InputError(
+            "radio",
+            f"{tx.beams} x {rx.beams} beams make more than the limit of {MAX_PAIRS} pairs",
+            "Use smaller codebooks",
+        )
+    return tx, rx
+
+
+def _sweep_size(tx: Codebook, rx: Codebook, radio: Radio) -> int:
+    """About how many complex numbers a sweep holds for each path."""
+    return radio.taps + radio.max_paths + sum(sum(factor.shape) for factor in tx.factors + rx.factors)
