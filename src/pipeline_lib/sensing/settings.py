@@ -25,7 +25,9 @@ class Segmentation(Settings):
     crop_px: Annotated[int, Field(ge=32, multiple_of=16)] = 64
     learning_rate: PositiveFloat = 0.01
     sampled_frames: PositiveInt = 96
+    training_threads: PositiveInt = 1
     change_threshold: NonNegativeInt = 12
+    refresh_frames: PositiveInt = 40
     device: Literal["auto", "cpu", "cuda"] = "auto"
     bfloat16: bool = True
 

@@ -1,0 +1,44 @@
+"""Pixel accuracy (Eq. 8) and mean intersection over union (Eq. 9)."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+ABSENT_CLASSES = "a class that is in neither a frame's mask nor its map is left out of that frame's mean"
+
+
+class SegmentationScores:
+    def __init__(self, classes: Sequence[str]) -> None:
+        self._classes = classes
+        self._frames = 0
+        self._miou_sum = 0.0
+        self._confusion = np.zeros((len(classes), len(classes)), np.int64)
+
+    def add(self, truth: NDArray[np.uint8], predicted: NDArray[np.uint8]) -> None:
+        count = len(self._classes)
+        pairs = truth.astype(np.uint16) * count + predicted
+        confusion = np.bincount(pairs.ravel(), minlength=count**2).reshape(count, count)
+        self._confusion += confusion
+        self._miou_sum += float(np.nanmean(_iou(confusion)))
+        self._frames += 1
+
+    def summary(self) -> dict[str, Any]:
+        """Eq. 9 averages over frames; `class_iou` pools their pixels, and is None for a class never seen."""
+        if not self._frames:
+            return {"scored_frames": 0, "pixel_accuracy": None, "miou": None, "class_iou": {}}
+        class_iou = [None if np.isnan(iou) else iou for iou in _iou(self._confusion).tolist()]
+        return {
+            "scored_frames": self._frames,
+            "pixel_accuracy": float(self._confusion.trace() / self._confusion.sum()),
+            "miou": self._miou_sum / self._frames,
+            "class_iou": dict(zip(self._classes, class_iou, strict=True)),
+            "absent_classes": ABSENT_CLASSES,
+        }
+
+
+def _iou(confusion: NDArray[np.int64]) -> NDArray[np.float64]:
+    both = confusion.diagonal()
+    either = confusion.sum(axis=0) + confusion.sum(axis=1) - both
+    return np.divide(both, either, out=np.full(len(both), np.nan), where=either > 0)
