@@ -1,0 +1,116 @@
+"""What the planner knows of a site's raw files: which there are, and how to tell that they changed."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal, get_args
+
+from pipeline_lib.config import SiteEntry
+from pipeline_lib.formats.raw_site import RawSite, open_site
+from pipeline_lib.planning.fingerprint import fingerprint
+from pipeline_lib.simulation.settings import trajectory_names
+
+Kind = Literal["scan", "images", "masks", "rays", "positions", "sweeps"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
+GENERATED_SITES = Path("results/sites")
+
+# The keys of site.yaml that bear on each kind of file. Any key not named here bears on the positions.
+DESCRIBED_BY: dict[Kind, set[str]] = {
+    "scan": {"bounds_m"},
+    "images": {"cameras", "camera_grid", "bounds_m"},
+    "masks": {"mask_values"},
+    "rays": {"receivers", "ray_frame_offset"},
+    "sweeps": set(),
+}
+NOT_FOR_POSITIONS = {"files"}.union(*(DESCRIBED_BY[kind] for kind in ("scan", "images", "masks")))
+
+
+@dataclass
+class GeneratedSite:
+    """Written by the workflow, so a stage depends on the outputs of the rules that write it."""
+
+    name: str
+    entry: SiteEntry
+
+    @property
+    def folder(self) -> Path:
+        return GENERATED_SITES / self.name
+
+    @cached_property
+    def trajectories(self) -> list[str]:
+        if self.entry.blend:
+            return self.entry.blend.trajectory_names()
+        assert self.entry.factory
+        return trajectory_names(self.entry.factory)
+
+    def has(self, kind: Kind, trajectory: str = "") -> bool:
+        return kind != "sweeps"
+
+    def inputs(self, kind: Kind, trajectory: str = "") -> list[str]:
+        name = {"scan": "scan.ply", "positions": "positions.csv"}.get(kind, kind)
+        path = self.folder / name if kind == "scan" else self.folder / "trajectories" / trajectory / name
+        return [str(self.folder / "site.yaml"), str(path)] if self.has(kind) else []
+
+    def state(self, kind: Kind, trajectory: str = "") -> Any:
+        return None
+
+
+@dataclass
+class SuppliedSite:
+    """Brought by the user, so a stage tracks a digest of the very files and settings that it reads."""
+
+    name: str
+    entry: SiteEntry
+    _digests: dict[tuple[Kind, str], str | None] = field(default_factory=dict)
+
+    @property
+    def folder(self) -> Path:
+        assert self.entry.path
+        return self.entry.path
+
+    @cached_property
+    def _raw(self) -> RawSite:
+        return open_site(self.folder, self.entry.description)
+
+    @cached_property
+    def _description(self) -> dict[str, Any]:
+        return self._raw.description.model_dump(mode="json")
+
+    @cached_property
+    def trajectories(self) -> list[str]:
+        return self._raw.trajectory_names()
+
+    def has(self, kind: Kind, trajectory: str = "") -> bool:
+        return self._digest(kind, trajectory) is not None
+
+    def inputs(self, kind: Kind, trajectory: str = "") -> list[str]:
+        return []
+
+    def state(self, kind: Kind, trajectory: str = "") -> Any:
+        keys = DESCRIBED_BY.get(kind, self._description.keys() - NOT_FOR_POSITIONS)
+        settings = {key: self._description[key] for key in sorted(keys)}
+        return [self._digest(kind, trajectory), self._description["files"][kind], settings]
+
+    def _digest(self, kind: Kind, trajectory: str) -> str | None:
+        key = kind, "" if kind == "scan" else trajectory
+        if key not in self._digests:
+            files = self._files(*key)
+            self._digests[key] = fingerprint(files, self.folder) if files else None
+        return self._digests[key]
+
+    def _files(self, kind: Kind, name: str) -> list[Path]:
+        if kind == "scan":
+            return [scan] if (scan := self._raw.scan_file()) else []
+        trajectory = self._raw.trajectory(name)
+        if kind in ("images", "masks"):
+            frames = trajectory.images() if kind == "images" else trajectory.masks()
+            return [path for cameras in frames.values() for path in cameras.values()]
+        listings = {"rays": trajectory.ray_files, "positions": trajectory.position_files, "sweeps": trajectory.sweep_files}
+        return listings[kind]()
+
+
+PlannedSite = GeneratedSite | SuppliedSite
+
+
+def planned_site(name: str, entry: SiteEntry) -> PlannedSite:
+    return SuppliedSite(name, entry) if entry.path else GeneratedSite(name, entry)

@@ -1,0 +1,93 @@
+"""Which sites a result is made from, and which of their files."""
+
+import hashlib
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from pipeline_lib.config import Config
+from pipeline_lib.errors import InputError, InputErrors
+from pipeline_lib.planning.sites import KINDS, PlannedSite, planned_site
+from pipeline_lib.training.settings import PreparedSite, PreparedTrajectory
+
+VOXELS = "results/voxels/{site}.npz"
+TRACK = "results/tracks/{site}/{trajectory}.parquet"
+LABELS = "results/labels/{site}/{trajectory}.parquet"
+SEGMENTATION_SCORES = "results/segmentation/{sources}/{site}/{trajectory}.json"
+DYNAMIC_MASKS = "results/dynamic/{sources}/{site}/{trajectory}.frames"
+
+
+class Study:
+    def __init__(self, config: Config) -> None:
+        self.config = config
+        self.sites = {name: planned_site(name, entry) for name, entry in config.sites.items()}
+        self._source_names = sorted(name for name, entry in config.sites.items() if entry.role == "source")
+        self.targets = [name for name, entry in config.sites.items() if entry.role == "target"]
+
+    def sources_key(self, target: str) -> str:
+        """Names the set of sources that `target` learns from, which never holds the target itself."""
+        return _key(self._sources_without(target))
+
+    @cached_property
+    def source_sets(self) -> dict[str, list[PlannedSite]]:
+        sets = {tuple(self._sources_without(name)) for name in self.sites}
+        return {_key(list(names)): [self.sites[name] for name in names] for names in sets if names}
+
+    def uses_cameras(self, sources: str) -> bool:
+        sites = self.source_sets[sources]
+        return self.config.model.cameras and any(site.has("images", t) for site in sites for t in site.trajectories)
+
+    def uses_scans(self, sources: str) -> bool:
+        return self.config.model.scan and any(site.has("scan") for site in self.source_sets[sources])
+
+    def segmenter_trajectories(self, site: PlannedSite) -> list[str]:
+        """Those with masks, less the last of several, on which the maps can then be scored."""
+        names = [name for name in site.trajectories if site.has("images", name) and site.has("masks", name)]
+        return names[:-1] or names
+
+    def prepared(self, site: PlannedSite, sources: str) -> PreparedSite:
+        """The files that training reads. A kind of input that no source has is of no use at a target."""
+        uses_cameras = self.uses_cameras(sources)
+        trajectories = []
+        for name in site.trajectories:
+            files = {"track": TRACK, "labels": LABELS}
+            if uses_cameras and site.has("images", name):
+                files |= {"masks": DYNAMIC_MASKS, "segmentation_scores": SEGMENTATION_SCORES}
+            place = {"sources": sources, "site": site.name, "trajectory": name}
+            paths = {kind: Path(pattern.format(**place)) for kind, pattern in files.items()}
+            trajectories.append(PreparedTrajectory(name=name, **paths))
+        voxels = Path(VOXELS.format(site=site.name)) if self.uses_scans(sources) and site.has("scan") else None
+        return PreparedSite(name=site.name, trajectories=tuple(trajectories), voxels=voxels)
+
+    def preparation_settings(self, sources: str) -> dict[str, Any]:
+        """What a checkpoint records of the stages before training."""
+        config, cameras, scans = self.config, self.uses_cameras(sources), self.uses_scans(sources)
+        return {
+            "radio": config.radio,
+            "classes": config.segmentation.classes if cameras else (),
+            "segmentation": config.segmentation if cameras else None,
+            "motion": config.motion if cameras else None,
+            "voxels": config.voxels if scans else None,
+        }
+
+    def survey(self) -> None:
+        """List every site's files now, so that what is amiss is told plainly and before any job."""
+        problems = []
+        for site in self.sites.values():
+            try:
+                for trajectory in site.trajectories:
+                    held = {kind for kind in KINDS if site.has(kind, trajectory)}
+                    if not held & {"rays", "positions"}:
+                        cause = f"trajectory {trajectory} has neither positions nor InSite exports"
+                        problems.append(InputError(site.folder, cause, "Check `path` and the `files` patterns"))
+            except InputError as problem:
+                problems.append(problem)
+        if problems:
+            raise InputErrors(problems)
+
+    def _sources_without(self, target: str) -> list[str]:
+        return [name for name in self._source_names if name != target]
+
+
+def _key(names: list[str]) -> str:
+    return "sources-" + hashlib.sha256("/".join(names).encode()).hexdigest()[:8]

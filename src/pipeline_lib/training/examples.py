@@ -1,0 +1,161 @@
+"""Prepared sites as windows of frames, each with the labelled links `horizon` frames after its end.
+
+Frames of all sites are the rows of one table, and a window is known by the row of its last frame.
+Only positions and the leading pairs are held in memory; masks stay on disk.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from typing import Any, Self
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from pipeline_lib.errors import InputError
+from pipeline_lib.formats.parquet import read_table, table_metadata
+from pipeline_lib.geometry.devices import BaseStation
+from pipeline_lib.models.settings import Model
+from pipeline_lib.training.settings import PreparedSite
+
+Rows = NDArray[np.intp]
+
+
+@dataclass(frozen=True)
+class Columns:
+    """Arrays that share their first axis."""
+
+    def __getitem__(self, rows: Any) -> Self:
+        return type(self)(*(getattr(self, column.name)[rows] for column in fields(self)))
+
+    def __len__(self) -> int:
+        return len(getattr(self, fields(self)[0].name))
+
+    @classmethod
+    def joined(cls, parts: Sequence[Self]) -> Self:
+        return cls(*(np.concatenate([getattr(part, column.name) for part in parts]) for column in fields(cls)))
+
+
+@dataclass(frozen=True)
+class Frames(Columns):
+    site: Rows
+    trajectory: Rows  # within its site
+    passage: Rows  # one pass of the user, numbered across sites; a trajectory folder may hold several
+    number: NDArray[np.int64]
+    position_m: NDArray[np.float64]
+    heading_deg: NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Links(Columns):
+    window: Rows
+    station: Rows  # within its site
+    pairs: NDArray[np.int32]  # those whose quality is known, best first, padded with -1
+    values: NDArray[np.float32]  # their rates or powers; NaN where only the ranking is known
+    label_frame: NDArray[np.int64]
+
+
+@dataclass(frozen=True)
+class Site:
+    files: PreparedSite
+    stations: tuple[BaseStation, ...]
+    facts: dict[str, Any]  # the metadata of its tracks and labels
+    outages: int
+
+    @property
+    def station_positions_m(self) -> NDArray[np.float64]:
+        return np.array([station.position_m or (np.nan,) * 3 for station in self.stations])
+
+
+class Examples:
+    def __init__(self, sites: Sequence[PreparedSite], model: Model) -> None:
+        self.model = model
+        self.sites: list[Site] = []
+        frames: list[Frames] = []
+        links: list[Links] = []
+        first_row = first_passage = 0
+        for site in sites:
+            stations: dict[tuple[int, int], BaseStation] = {}
+            outages, first_part = 0, len(links)
+            for index, trajectory in enumerate(site.trajectories):
+                track, labels = read_table(trajectory.track, "track"), read_table(trajectory.labels, "labels")
+                facts = table_metadata(track) | table_metadata(labels)
+                stations |= {(s["tx_set"], s["tx"]): BaseStation(**s) for s in facts["stations"]}
+                frames.append(_frames(track, len(self.sites), index, first_passage))
+                links.append(_links(track, labels, list(stations), model, first_row))
+                outages += labels["tx_beam"].null_count
+                first_row, first_passage = first_row + len(track), frames[-1].passage[-1] + 1
+            self.sites.append(Site(site, tuple(stations.values()), facts, outages))
+            _check_usable(self.sites[-1], model, sum(map(len, links[first_part:])))
+        self.frames = Frames.joined(frames)
+        width = max(part.pairs.shape[1] for part in links)
+        unsorted = Links.joined([_padded(part, width) for part in links])
+        self.links = unsorted[np.argsort(unsorted.window, kind="stable")]
+        self.windows: Rows = np.unique(self.links.window)
+
+    def frames_of(self, windows: Rows) -> Rows:
+        """Rows of shape (windows, frames), oldest first."""
+        return windows[:, None] + np.arange(1 - self.model.window, 1)
+
+    def links_of(self, windows: Rows) -> Links:
+        first, last = (np.searchsorted(self.links.window, windows, side) for side in ("left", "right"))
+        counts = last - first
+        return self.links[np.repeat(last - counts.cumsum(), counts) + np.arange(counts.sum())]
+
+
+def _frames(track: pa.Table, site: int, trajectory: int, first_passage: int) -> Frames:
+    return Frames(
+        site=np.full(len(track), site),
+        trajectory=np.full(len(track), trajectory),
+        passage=first_passage + np.unique(track["track"].to_numpy(), return_inverse=True)[1],
+        number=track["frame"].to_numpy().astype(np.int64),
+        position_m=np.column_stack([track[axis].to_numpy() for axis in ("x_m", "y_m", "z_m")]),
+        heading_deg=np.nan_to_num(track["heading_deg"].to_numpy()),
+    )
+
+
+def _links(track: pa.Table, labels: pa.Table, stations: list[tuple[int, int]], model: Model, first_row: int) -> Links:
+    """The links that have a best pair and a whole window of frames, `horizon` frames earlier."""
+    keys = list(zip(track["track"].to_pylist(), track["frame"].to_pylist(), strict=True))
+    span = model.window - 1
+    ends = {
+        (passage, frame + model.horizon): row
+        for row, (passage, frame) in enumerate(keys)
+        if row >= span and keys[row - span] == (passage, frame - span)
+    }
+    labels = labels.filter(labels["tx_beam"].is_valid())
+    key = {name: labels[name].to_pylist() for name in ("track", "frame", "tx_set", "tx")}
+    window = np.array([ends.get(end, -1) for end in zip(key["track"], key["frame"], strict=True)], np.intp)
+    return Links(
+        window=first_row + window,
+        station=np.array([stations.index(tx) for tx in zip(key["tx_set"], key["tx"], strict=True)], np.intp),
+        pairs=_dense(labels["pairs"], -1, np.int32),
+        values=_dense(labels["values"], np.nan, np.float32),
+        label_frame=np.array(key["frame"], np.int64),
+    )[window >= 0]
+
+
+def _dense(lists: pa.ChunkedArray, padding: float, dtype: type) -> NDArray:
+    joined = lists.combine_chunks()
+    lengths = joined.value_lengths().to_numpy()
+    dense: NDArray = np.full((len(lengths), lengths.max(initial=1)), padding, dtype)
+    dense[np.arange(dense.shape[1]) < lengths[:, None]] = joined.flatten().to_numpy(zero_copy_only=False)
+    return dense
+
+
+def _padded(links: Links, width: int) -> Links:
+    padding = ((0, 0), (0, width - links.pairs.shape[1]))
+    pairs = np.pad(links.pairs, padding, constant_values=-1)
+    return Links(links.window, links.station, pairs, np.pad(links.values, padding, constant_values=np.nan), links.label_frame)
+
+
+def _check_usable(site: Site, model: Model, links: int) -> None:
+    source = f"site {site.files.name}"
+    if site.facts["grid"] and (model.window, model.horizon) != (1, 0):
+        raise InputError(source, "the points of a grid are no time series", "Set model.window to 1 and model.horizon to 0")
+    if links == 0:
+        raise InputError(
+            source,
+            f"no labelled link comes {model.horizon} frames after {model.window} consecutive frames",
+            "Bring longer trajectories with rays or sweeps, or lower model.window and model.horizon",
+        )

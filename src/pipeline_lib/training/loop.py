@@ -1,0 +1,102 @@
+"""The one training loop, for pretraining and fine-tuning alike."""
+
+import copy
+import logging
+import math
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from pipeline_lib.evaluation.accuracy import TOP_K, top_k
+from pipeline_lib.progress import progress
+from pipeline_lib.resume import ResumeFile
+from pipeline_lib.training.examples import Links, Rows
+from pipeline_lib.training.scorer import Scorer
+from pipeline_lib.training.settings import Training
+
+WARM_UP_SHARE = 0.05
+GRADIENT_NORM_LIMIT = 5.0
+EVALUATION_WINDOWS = 256
+
+log = logging.getLogger(__name__)
+
+
+def fit(
+    scorer: Scorer, windows: Rows, validation: Rows, training: Training, seed: int, resume: ResumeFile
+) -> dict[str, Any]:
+    """Train the scorer's network and leave it with the weights that did best on `validation`.
+
+    Returns:
+        That epoch's validation figures, and those of every epoch as `history`; epoch 0 is the starting point.
+    """
+    network = scorer.network
+    optimiser = torch.optim.Adam([weight for weight in network.parameters() if weight.requires_grad], fused=True)
+    scorer.select(windows)
+    if state := resume.load():
+        network.load_state_dict(state["weights"])
+        optimiser.load_state_dict(state["optimiser"])
+        scorer.memory = {name: features.to(scorer.device) for name, features in state["memory"].items()}
+        history, best_weights = state["history"], state["best_weights"]
+    else:
+        history, best_weights = [{"epoch": 0} | evaluate(scorer, validation)], copy.deepcopy(network.state_dict())
+        scorer.remember(windows, np.random.default_rng([seed, 0]))
+
+    for epoch in progress(range(len(history), training.epochs + 1), "epochs"):
+        training_loss = train_epoch(scorer, optimiser, windows, training, epoch, seed)
+        history.append({"epoch": epoch, "training_loss": training_loss} | evaluate(scorer, validation))
+        log.debug("%s", history[-1])
+        if _best(history) is history[-1]:
+            best_weights = copy.deepcopy(network.state_dict())
+        progress_so_far = {"history": history, "best_weights": best_weights, "memory": scorer.memory}
+        resume.save(progress_so_far | {"weights": network.state_dict(), "optimiser": optimiser.state_dict()})
+
+    network.load_state_dict(best_weights)
+    return _best(history) | {"history": history}
+
+
+def train_epoch(
+    scorer: Scorer, optimiser: torch.optim.Optimizer, windows: Rows, training: Training, epoch: int, seed: int
+) -> float:
+    """One pass over `windows`, with a warm-up and then a cosine fall of the rate. Returns the mean loss."""
+    generator = np.random.default_rng([seed, epoch])  # so a resumed run needs no saved random state
+    batches = _batches(generator.permutation(windows), training.batch_windows)
+    losses = []
+    for step, batch in enumerate(progress(batches, "steps"), start=(epoch - 1) * len(batches)):
+        done = (step + 0.5) / (training.epochs * len(batches))
+        share = min(done / WARM_UP_SHARE, (1 + math.cos(math.pi * done)) / 2)
+        optimiser.param_groups[0]["lr"] = training.learning_rate * share
+        loss = _loss(scorer, *scorer.training_scores(batch, step, generator))
+        optimiser.zero_grad()
+        loss.backward()
+        torch.nn.utils.clip_grad_norm_(scorer.network.parameters(), GRADIENT_NORM_LIMIT)
+        optimiser.step()
+        losses.append(loss.item())
+    scorer.end_epoch()
+    return float(np.mean(losses))
+
+
+def evaluate(scorer: Scorer, windows: Rows) -> dict[str, Any]:
+    """The loss and top-k accuracies over the links of `windows`."""
+    ranked, winners, total_loss = [], [], 0.0
+    for scores, links in scorer.scores(_batches(windows, EVALUATION_WINDOWS)):
+        ranked.append(scores.topk(min(max(TOP_K), scores.shape[1])).indices.cpu().numpy())
+        winners.append(links.pairs[:, 0])
+        total_loss += _loss(scorer, scores, links).item() * len(links)
+    figures = top_k(np.concatenate(ranked), np.concatenate(winners))
+    return figures | {"loss": total_loss / figures["links"]}
+
+
+def _loss(scorer: Scorer, scores: Tensor, links: Links) -> Tensor:
+    pairs, values = (torch.as_tensor(known, device=scores.device) for known in (links.pairs, links.values))
+    return scorer.network.loss(scores, pairs.long(), values)
+
+
+def _batches(windows: Rows, size: int) -> list[Rows]:
+    """Nearly equal parts, since BatchNorm cannot train on a remainder of one."""
+    return np.array_split(windows, math.ceil(len(windows) / size))
+
+
+def _best(history: list[dict[str, Any]]) -> dict[str, Any]:
+    return max(history, key=lambda figures: (figures["top1"], -figures["loss"]))

@@ -1,0 +1,68 @@
+"""Pretraining on the source sites (Eq. 24)."""
+
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from pipeline_lib.errors import InputError
+from pipeline_lib.models.paper import PaperNetwork
+from pipeline_lib.models.settings import Model
+from pipeline_lib.resume import ResumeFile
+from pipeline_lib.training.checkpoint import describe_sites, save_checkpoint
+from pipeline_lib.training.examples import Examples
+from pipeline_lib.training.loop import fit
+from pipeline_lib.training.scorer import Scorer
+from pipeline_lib.training.settings import PreparedSite, Split, Training
+from pipeline_lib.training.splits import split_sources
+
+log = logging.getLogger(__name__)
+
+
+def pretrain(
+    sources: Sequence[PreparedSite],
+    model: Model,
+    split: Split,
+    training: Training,
+    seed: int,
+    prepared_with: dict[str, Any],
+    output: Path,
+    resume: ResumeFile,
+) -> None:
+    """Write the checkpoint. `prepared_with` holds the settings of the earlier stages, which it records."""
+    examples = Examples(sources, model)
+    check_frame_rates(describe_sites(examples), model)
+    windows, validation_windows = split_sources(examples, split, seed)
+    torch.manual_seed(seed)
+    network = new_network(examples)
+    validation = fit(Scorer(network, examples, training), windows, validation_windows, training, seed, resume)
+    log.info("kept epoch %(epoch)d: top-1 %(top1).3f on %(links)d held-out source links", validation)
+    settings = {"model": model, "split": split, "pretrain": training}
+    description = {
+        "settings": {name: value.model_dump(mode="json") for name, value in settings.items()} | {"seed": seed},
+        "sources": describe_sites(examples),
+        "pretraining": validation,
+        "validation": {name: value for name, value in validation.items() if name != "history"},
+    }
+    save_checkpoint(output, network, prepared_with | description)
+    resume.clear()
+
+
+def new_network(examples: Examples) -> PaperNetwork:
+    facts = examples.sites[0].facts
+    return PaperNetwork(head_stations(examples), facts["tx_beams"] * facts["rx_beams"], examples.model.lstm_width)
+
+
+def head_stations(examples: Examples) -> int:
+    """Seen from its own array, every base station is alike, and they share one set of outputs."""
+    return 1 if examples.model.positions == "station" else max(len(site.stations) for site in examples.sites)
+
+
+def check_frame_rates(sites: dict[str, dict[str, Any]], model: Model) -> None:
+    """The window and horizon are counted in frames, so at another rate they would mean another time."""
+    rates_hz = {site["frame_rate_hz"]: name for name, site in sites.items()}
+    if len(rates_hz) > 1 and (model.window > 1 or model.horizon > 0):
+        rates = ", ".join(f"{name} has {rate_hz:g} Hz" for rate_hz, name in rates_hz.items())
+        raise InputError("sites", f"the frame rates differ ({rates})", "Give all sites the same frame_rate_hz")

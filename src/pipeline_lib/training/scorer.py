@@ -1,0 +1,156 @@
+"""Feeds the paper's network, encoding each frame once instead of once per window that holds it.
+
+A training step encodes `fresh_frames` frames of each window, drawn at random, and learns through those. For the
+others it takes the features from when they were last encoded. Evaluation encodes every frame with the present weights.
+"""
+
+from collections.abc import Iterator
+
+import cv2
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from pipeline_lib.errors import InputError
+from pipeline_lib.formats.frame_stack import FrameStack
+from pipeline_lib.formats.voxel_file import read_voxels
+from pipeline_lib.geometry.poses import rotation
+from pipeline_lib.hardware import fast_bfloat16, pick_device
+from pipeline_lib.models.paper import DYNAMIC_FEATURES, STATIC_FEATURES, PaperNetwork
+from pipeline_lib.training.examples import Examples, Links, Rows, Site
+from pipeline_lib.training.settings import Training
+
+FRAMES_PER_CALL = 16  # activations of this many frames stay in the processor's cache
+STATIC_COST_STEPS = 4  # volumes are dear: each site's is encoded once in this many steps, on average
+
+
+def position_frames(site: Site, positions: str) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """The origin, shape (views, 3), and axes, shape (views, 3, 3), that positions are given to the network in.
+
+    There is one view of the whole site, from the mean of its base stations, or one from each station's array.
+    """
+    origins_m = site.station_positions_m
+    if positions == "site":
+        known_m = origins_m[np.isfinite(origins_m[:, 0])]
+        return known_m.mean(axis=0, keepdims=True) if len(known_m) else np.zeros((1, 3)), np.eye(3)[None]
+    if np.isnan(origins_m).any():
+        cause = "model.positions is `station`, but a base station has no position"
+        raise InputError(f"site {site.files.name}", cause, "Give each one its position_m")
+    return origins_m, rotation([station.orientation_deg for station in site.stations])
+
+
+class Scorer:
+    def __init__(self, network: PaperNetwork, examples: Examples, training: Training) -> None:
+        self.device = pick_device(training.device)
+        self.network, self.examples = network.to(self.device), examples
+        self.fresh_frames = min(training.fresh_frames, examples.model.window)
+        self._bfloat16 = training.bfloat16 and fast_bfloat16(self.device)
+        self._stacks = [[t.masks and FrameStack(t.masks) for t in site.files.trajectories] for site in examples.sites]
+        has_masks = [[stack is not None for stack in stacks] for stacks in self._stacks]
+        keys = zip(examples.frames.site, examples.frames.trajectory, strict=True)
+        self._has_mask = np.array([has_masks[site][trajectory] for site, trajectory in keys])
+        origins_m, axes = zip(*(position_frames(s, examples.model.positions) for s in examples.sites), strict=True)
+        self._first_view = np.cumsum([0, *map(len, origins_m)])
+        self._origins_m, self._axes = np.concatenate(origins_m), np.concatenate(axes)
+        self._training_sites: Rows = np.empty(0, np.intp)
+        # A site without cameras or a scan keeps these zeros.
+        self.memory = {
+            "dynamic": torch.zeros(len(examples.frames), DYNAMIC_FEATURES, device=self.device),
+            "static": torch.zeros(len(examples.sites), STATIC_FEATURES, device=self.device),
+        }
+
+    def select(self, windows: Rows) -> None:
+        """Say which windows training will draw from."""
+        self._training_sites = np.unique(self.examples.frames.site[windows])
+
+    @torch.no_grad()
+    def remember(self, windows: Rows, generator: np.random.Generator) -> None:
+        """Give every frame of the training windows its first features."""
+        self.network.train()
+        rows = generator.permutation(np.unique(self.examples.frames_of(windows)))
+        self.memory["dynamic"][rows] = self._encode_in_parts(rows)
+
+    def training_scores(self, windows: Rows, step: int, generator: np.random.Generator) -> tuple[Tensor, Links]:
+        self.network.train()
+        rows = self.examples.frames_of(windows)
+        fresh_rows = np.unique(generator.permuted(rows, axis=1)[:, : self.fresh_frames])
+        used_rows = np.unique(rows)
+        fresh = self._encode_frames(fresh_rows)
+        self.memory["dynamic"][fresh_rows] = fresh.detach()
+        dynamic = self.memory["dynamic"][used_rows]
+        dynamic[np.searchsorted(used_rows, fresh_rows)] = fresh
+
+        static = self.memory["static"]
+        is_exact = self.fresh_frames == rows.shape[1]
+        if is_exact or step % (STATIC_COST_STEPS * len(self._training_sites)) == 0:
+            static = self._encode_sites(self._training_sites)
+            self.memory["static"] = static.detach()
+        return self._score(windows, used_rows, dynamic, static)
+
+    @torch.no_grad()
+    def end_epoch(self) -> None:
+        """Bring the static branch's statistics up to its weights, so that evaluation sees what training saw."""
+        self.network.train()
+        self.memory["static"] = self._encode_sites(self._training_sites)
+
+    @torch.no_grad()
+    def scores(self, parts: list[Rows]) -> Iterator[tuple[Tensor, Links]]:
+        """The scores, shape (links, pairs), and the links of each part of a set of windows."""
+        self.network.eval()
+        windows = np.concatenate(parts)
+        rows = np.unique(self.examples.frames_of(windows))
+        dynamic = self._encode_in_parts(rows)
+        static = self._encode_sites(np.unique(self.examples.frames.site[windows]))
+        for part in parts:
+            yield self._score(part, rows, dynamic, static)
+
+    def _score(self, windows: Rows, rows: Rows, dynamic: Tensor, static: Tensor) -> tuple[Tensor, Links]:
+        links = self.examples.links_of(windows)
+        per_station = self.examples.model.positions == "station"
+        views = np.column_stack([links.window, links.station * per_station])
+        (window, station), link_view = (part.T for part in np.unique(views, axis=0, return_inverse=True))
+        frames, site = self.examples.frames_of(window), self.examples.frames.site[window]
+        view = self._first_view[site] + station
+        position_m = (self.examples.frames.position_m[frames] - self._origins_m[view, None]) @ self._axes[view]
+        scores = self.network(
+            torch.tensor(position_m, dtype=torch.float32, device=self.device),
+            self._gather(dynamic, np.searchsorted(rows, frames)),
+            self._gather(static, site),
+        )
+        return scores[link_view.ravel(), links.station * (not per_station)], links
+
+    def _gather(self, features: Tensor, rows: Rows) -> Tensor:
+        # Unlike indexing, this sums its gradients in a fixed order, so runs repeat exactly.
+        return torch.nn.functional.embedding(torch.as_tensor(rows, device=self.device), features)
+
+    def _encode_in_parts(self, rows: Rows) -> Tensor:
+        parts = np.array_split(rows, -(-len(rows) // FRAMES_PER_CALL))
+        return torch.cat([self._encode_frames(part) for part in parts])
+
+    def _encode_frames(self, rows: Rows) -> Tensor:
+        features = torch.zeros(len(rows), DYNAMIC_FEATURES, device=self.device)
+        if (seen := np.flatnonzero(self._has_mask[rows])).size:
+            masks = torch.from_numpy(np.stack([self._mask(row) for row in rows[seen]])[:, None])
+            features[seen] = self._extract(self.network.dynamic, masks.to(self.device) / 255)
+        return features
+
+    def _encode_sites(self, sites: Rows) -> Tensor:
+        """Features of all sites, of which these are encoded together: BatchNorm then sees more than one volume."""
+        features = torch.zeros_like(self.memory["static"])
+        paths = {int(site): path for site in sites if (path := self.examples.sites[site].files.voxels)}
+        if paths:
+            volumes = torch.from_numpy(np.stack([read_voxels(path) for path in paths.values()]))
+            features[list(paths)] = self._extract(self.network.static, volumes.to(self.device).movedim(4, 1))
+        return features
+
+    def _extract(self, branch: torch.nn.Module, inputs: Tensor) -> Tensor:
+        with torch.autocast(self.device.type, torch.bfloat16, enabled=self._bfloat16):
+            return branch(inputs).float()
+
+    def _mask(self, row: int) -> NDArray:
+        frames = self.examples.frames
+        stack = self._stacks[frames.site[row]][frames.trajectory[row]]
+        assert stack is not None
+        mask = stack[int(frames.number[row])].view(np.uint8) * np.uint8(255)
+        return cv2.resize(mask, self.examples.model.mask_px, interpolation=cv2.INTER_AREA)

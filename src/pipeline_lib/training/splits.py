@@ -1,0 +1,113 @@
+"""Which windows train, validate and test. Neighbouring frames are near copies, so no split is at random."""
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from pipeline_lib.errors import InputError
+from pipeline_lib.training.examples import Examples, Rows
+from pipeline_lib.training.settings import Finetuning, Split
+
+TILE_DRAWS = 64
+FEWEST_LABELLED_FRAMES = 4
+
+
+def split_sources(examples: Examples, split: Split, seed: int) -> tuple[Rows, Rows]:
+    """Training and validation windows: whole passes are held out, and tiles of each grid."""
+    site = examples.frames.site[examples.windows]
+    grids = [index for index, source in enumerate(examples.sites) if source.facts["grid"]]
+    parts = [_split_tiles(examples, examples.windows[site == i], split.validation_share, split, seed) for i in grids]
+    if len(series := examples.windows[~np.isin(site, grids)]):
+        parts.append(_split_series(examples, _last_passes_first(examples, series, seed), split.validation_share))
+    validation, training = (np.sort(np.concatenate(side)) for side in zip(*parts, strict=True))
+    if len(training) < 2 or len(validation) == 0:
+        raise _too_small(examples)
+    return training, validation
+
+
+def split_target(examples: Examples, finetune: Finetuning, split: Split, seed: int) -> tuple[Rows, Rows, Rows]:
+    """Training, validation and test windows. The test windows are the same at every label fraction.
+
+    Labels are collected as a site would: at evenly spaced frames of its first passes.
+    """
+    is_grid = examples.sites[0].facts["grid"]
+    if is_grid:
+        pool, test = _split_tiles(examples, examples.windows, finetune.tuning_share, split, seed)
+    else:
+        pool, test = _split_series(examples, examples.windows, finetune.tuning_share)
+    if len(test) == 0:
+        raise _too_small(examples)
+    if finetune.label_fraction == 0:
+        return pool[:0], pool[:0], test
+
+    count = min(round(finetune.label_fraction * len(examples.windows)), len(pool))
+    if count < FEWEST_LABELLED_FRAMES:
+        raise InputError(
+            f"site {examples.sites[0].files.name}",
+            f"finetune.label_fraction gives {count} labelled frames, and {FEWEST_LABELLED_FRAMES} are needed",
+            "Raise it, or set it to 0 to use the pretrained model as it is",
+        )
+    labelled = pool[((np.arange(count) + 0.5) * len(pool) / count).astype(int)]
+    if is_grid:
+        validation, training = _split_tiles(examples, labelled, split.validation_share, split, seed)
+    else:
+        training, validation = np.split(labelled, [count - max(1, round(split.validation_share * count))])
+    if len(training) < 2 or len(validation) == 0:
+        raise _too_small(examples)
+    return training, validation, test
+
+
+def _last_passes_first(examples: Examples, windows: Rows, seed: int) -> Rows:
+    """Order windows so that sites give up their last passes in turn, and their only one last of all."""
+    site, passage = examples.frames.site[windows], examples.frames.passage[windows]
+    first, last = np.full(site.max() + 1, passage.max()), np.zeros(site.max() + 1, int)
+    np.minimum.at(first, site, passage)
+    np.maximum.at(last, site, passage)
+    turn = np.random.default_rng(seed).permutation(len(first))
+    return windows[np.lexsort((-windows, turn[site], last[site] - passage, passage == first[site]))]
+
+
+def _split_series(examples: Examples, windows: Rows, share: float) -> tuple[Rows, Rows]:
+    """The leading passes whose size is nearest to `share`, and the rest. A lone pass is cut in time."""
+    wanted = share * len(windows)
+    cuts = np.flatnonzero(np.diff(examples.frames.passage[windows])) + 1
+    if len(cuts):
+        cut = cuts[np.abs(cuts - wanted).argmin()]
+        return windows[:cut], windows[cut:]
+    chosen, rest = np.split(windows, [max(1, round(wanted))])
+    apart = np.abs(examples.frames.number[rest] - examples.frames.number[chosen[-1]])
+    return chosen, rest[apart >= examples.model.window + examples.model.horizon]
+
+
+def _split_tiles(examples: Examples, windows: Rows, share: float, split: Split, seed: int) -> tuple[Rows, Rows]:
+    """Tiles that hold about `share` of the points, and the points more than the buffer away from them.
+
+    Of a few seeded draws, the one is kept that best gives every base station links on both sides.
+    """
+    ground_m = examples.frames.position_m[windows, :2]
+    tile = np.unique(ground_m // split.tile_m, axis=0, return_inverse=True)[1].ravel()
+    sizes = np.bincount(tile)
+    links = examples.links_of(windows)
+    point = np.searchsorted(windows, links.window)
+    stations, station, station_links = np.unique(links.station, return_inverse=True, return_counts=True)
+
+    def scarcest_share(side: np.ndarray) -> float:
+        return float(np.min(np.bincount(station, side[point], len(stations)) / station_links))
+
+    def draw(order: np.ndarray) -> np.ndarray:
+        return np.isin(tile, order[: 1 + np.abs(sizes[order].cumsum() - share * len(windows)).argmin()])
+
+    generator = np.random.default_rng(seed)
+    chosen = max(
+        (draw(generator.permutation(len(sizes))) for _ in range(TILE_DRAWS)),
+        key=lambda side: min(scarcest_share(side) / share, scarcest_share(~side) / (1 - share)),
+    )
+    distance_m = KDTree(ground_m[chosen]).query(ground_m)[0]
+    return windows[chosen], windows[distance_m > split.buffer_m]
+
+
+def _too_small(examples: Examples) -> InputError:
+    return InputError(
+        "site " + ", ".join(site.files.name for site in examples.sites),
+        "there are too few labelled frames to hold some out",
+        "Bring more or longer trajectories; for a grid, lower split.tile_m or split.buffer_m",
+    )
