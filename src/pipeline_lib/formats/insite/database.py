@@ -30,7 +30,8 @@ SELECT channel.rx_id, path.path_id, received_power, cmp_volt_r, cmp_volt_i,
                WHEN 2 THEN 'R' WHEN 3 THEN 'D' WHEN 4 THEN 'T' WHEN 5 THEN 'D'
                WHEN 6 THEN 'F' WHEN 7 THEN 'X' WHEN 30 THEN 'DS' ELSE 'O' END AS code
            FROM interaction WHERE interaction.path_id = path.path_id ORDER BY interaction_id)), '') || 'Rx'
-FROM channel CROSS JOIN rx USING (rx_id) CROSS JOIN path USING (channel_id) CROSS JOIN path_utd USING (path_id)
+FROM channel CROSS JOIN rx USING (rx_id)
+CROSS JOIN path USING (channel_id) CROSS JOIN path_utd USING (path_id)
 WHERE tx_id = ? AND rx_set_id = ? AND channel.rx_id BETWEEN ? AND ?
 ORDER BY channel.rx_id, received_power DESC, path.path_id
 """

@@ -121,7 +121,7 @@ def _sources(folder: _Folder) -> Iterator[Source]:
             texts.append(Source("cir", group["cir"], frame, names.pair_of(stem, group["cir"]), group))
         else:
             unreadable += [(kind, group) for kind in (BINARY, *TRIPLE) if kind in group]
-    if databases and (unreadable or not texts):
+    if databases and not texts:
         return (Source(DATABASE, database, frame, None, {}) for database in databases)
     for kind, group in unreadable:
         raise _refusal(group[kind], kind, group)

@@ -10,7 +10,7 @@ DATABASE, BINARY, MIMO, RENAMED = "X3D database", "binary p2m", "MIMO CSV", "ren
 HEADER_BYTES = 1024
 
 _TAG = re.compile(r"t(\d{1,9})_(\d{1,9})\.r(\d{1,9})")
-_P2M = re.compile(rf"(.*\.|)(\w+)\.({_TAG.pattern}|[tr]\d+(?=\.p2m))(.*)\.p2m")
+_P2M = re.compile(r"(.*\.|)([a-z]+0?)\.(t\d+_\d+\.r\d+|[tr]\d+(?=\.p2m))(.*)\.p2m")
 _MIMO = re.compile(r".*txset\d+.*rxset\d+.*\.csv")
 _HEADER = re.compile(rb"Tx: (\d{1,9}) .*Point (\d{1,9})>.*\n.*Rx: (\d{1,9}) ")
 _FRAME_FOLDER = re.compile(r"(run|frame|scene|snapshot|step|sim|t)?[ _-]?(\d{1,9})", re.IGNORECASE)
@@ -31,12 +31,14 @@ def classify(name: str) -> tuple[str, str] | None:
     """A file's kind, and the stem that it shares with its companions; None if it is not InSite's."""
     name = name.lower()
     if name.endswith(".p2m"):
-        match = _P2M.fullmatch(name)
-        if match is None:
-            return BINARY if name.endswith(".bin.p2m") else RENAMED, name
-        if match[7] == ".bin":
-            return BINARY if match[2] in ("paths", *TRIPLE) else match[2], match[1] + match[3]
-        return match[2], match[1] + match[3] + match[7]
+        is_binary = name.endswith(".bin.p2m")
+        match = _P2M.fullmatch(name.replace(".bin.p2m", ".p2m"))
+        if match is None or not (match[1] or match[2] in ("paths", *TRIPLE, *POSITION_TABLES)):
+            return BINARY if is_binary else RENAMED, name
+        project, kind, tag, addition = match.groups()
+        if is_binary:
+            kind = BINARY if kind in ("paths", *TRIPLE) else f"binary {kind}"
+        return kind, project + tag + addition
     if name.endswith(".sqlite"):
         return DATABASE, name
     return (MIMO, name) if _MIMO.fullmatch(name) else None

@@ -74,7 +74,7 @@ def table_pieces(source: int, path: str) -> Iterator[Piece]:
 
 
 def _open(path: str) -> BinaryIO:
-    return open(path, "rb")  # noqa: PTH123, SIM115
+    return open(path, "rb")  # noqa: PTH123
 
 
 def _first_block(file: BinaryIO, path: str) -> tuple[bytes, int]:
