@@ -28,6 +28,11 @@ def atomic_path(path: Path) -> Iterator[Path]:
         _remove(partial)
 
 
+def copy_file(source: Path, path: Path) -> None:
+    with atomic_path(path) as partial:
+        shutil.copyfile(source, partial)
+
+
 def _remove(path: Path) -> None:
     if path.is_dir():
         shutil.rmtree(path)

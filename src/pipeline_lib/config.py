@@ -1,11 +1,14 @@
 """The workflow's config, validated once before any job starts."""
 
 import os
+from collections.abc import Mapping
+from functools import reduce
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, NonNegativeInt, StringConstraints, model_validator
 
+from pipeline_lib.formats.raw_site import _merged as merged
 from pipeline_lib.formats.yaml_file import read_yaml, validated
 from pipeline_lib.models.settings import Model
 from pipeline_lib.radio.settings import Radio
@@ -50,11 +53,15 @@ class Config(Settings):
     motion: Motion = Motion()
     voxels: Voxels = Voxels()
     radio: Radio = Radio()
+    channel_subcarriers: tuple[NonNegativeInt, ...] | None = None
     model: Model = Model()
     split: Split = Split()
     pretrain: Training = Training()
     finetune: Finetuning = Finetuning()
 
 
-def load_config(path: Path) -> Config:
-    return validated(Config, read_yaml(path), path)
+def load_config(*paths: Path, overrides: Mapping[str, Any] | None = None) -> Config:
+    """The config in one or more files, of which later ones win, and `overrides` over all."""
+    data = reduce(merged, [*map(read_yaml, paths), overrides or {}], {})
+    alone = len(paths) == 1 and not overrides
+    return validated(Config, data, paths[0] if alone else ", ".join([*map(str, paths), *(["--config"] if overrides else [])]))

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+PROBLEM_MARK = "problem: "  # starts such a message's lines in a job's log
+
 
 class InputError(Exception):
     """Something that the user can mend: where it is, its cause and its remedy."""

@@ -1,5 +1,6 @@
 """The other end of `planning.jobs`: runs a stage's function with the arguments that its rule sends."""
 
+import inspect
 import json
 import logging
 import sys
@@ -8,10 +9,8 @@ from pathlib import Path
 
 from pydantic import validate_call
 
-from pipeline_lib.errors import InputError
+from pipeline_lib.errors import PROBLEM_MARK, InputError
 from pipeline_lib.settings import Settings
-
-PROBLEM_MARK = "problem: "
 
 
 class Stamp(Settings):
@@ -29,7 +28,8 @@ def run_job(stage: Callable[..., None]) -> None:
     terminal.setFormatter(logging.Formatter("[%(job)s] %(message)s", defaults={"job": sys.argv[1]}))
     logging.basicConfig(format="%(asctime)s %(message)s", handlers=[terminal, logging.StreamHandler()])
     logging.getLogger("pipeline_lib").setLevel(logging.DEBUG)
+    wanted = inspect.signature(stage).parameters
     try:
-        validate_call(stage)(**json.load(sys.stdin))
+        validate_call(stage)(**{name: value for name, value in json.load(sys.stdin).items() if name in wanted})
     except (InputError, OSError) as problem:
         sys.exit("\n".join(PROBLEM_MARK + line for line in str(problem).splitlines()))

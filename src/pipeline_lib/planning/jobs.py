@@ -75,7 +75,7 @@ def job_params(
         if resumable:
             payload["stamp"] = {"tracked": _digest(tracked(wildcards)), "inputs": _plain(input)}
         name = " ".join([script.stem, *(value for key, value in wildcards.items() if key in ("site", "trajectory"))])
-        return f"{shlex.join([sys.executable, str(script), name])} <<< {shlex.quote(json.dumps(payload))}"
+        return f"{shlex.join([sys.executable, '-P', str(script), name])} <<< {shlex.quote(json.dumps(payload))}"
 
     return {"tracked": tracked, "command": command}
 

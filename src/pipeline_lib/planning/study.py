@@ -10,11 +10,16 @@ from pipeline_lib.errors import InputError, InputErrors
 from pipeline_lib.planning.sites import KINDS, PlannedSite, planned_site
 from pipeline_lib.training.settings import PreparedSite, PreparedTrajectory
 
+CHECKED = "results/checks/{site}.txt"
+RAYS = "results/rays/{site}/{trajectory}.parquet"
+LINKS = "results/rays/{site}/{trajectory}.links.parquet"
 VOXELS = "results/voxels/{site}.npz"
 TRACK = "results/tracks/{site}/{trajectory}.parquet"
 LABELS = "results/labels/{site}/{trajectory}.parquet"
 SEGMENTATION_SCORES = "results/segmentation/{sources}/{site}/{trajectory}.json"
 DYNAMIC_MASKS = "results/dynamic/{sources}/{site}/{trajectory}.frames"
+PRETRAINED = "results/pretrain/paper/trajectory/{sources}.pt"
+RUN = "results/runs/paper/trajectory/{site}/{fraction}/{seed}"
 
 
 class Study:

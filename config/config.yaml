@@ -1,0 +1,26 @@
+# The demo: four simulated source factories and a fifth as the target, scaled down to run in minutes on a laptop.
+# config/README.md lists every setting and its default; the defaults are the paper's sizes.
+seed: 0
+
+sites:
+  # Your own site goes here as `my_site: {path: data/my_site}`; see docs/sites.md.
+  source_1:
+    factory: &small {seed: 1, trajectories: 2, frames: 120, camera_px: 120}
+  source_2:
+    factory: {<<: *small, seed: 2}
+  source_3:
+    factory: {<<: *small, seed: 3}
+  source_4:
+    factory: {<<: *small, seed: 4}
+  target:
+    role: target # never pretrained on
+    factory: {<<: *small, seed: 100, trajectories: 5}
+
+model:
+  mask_px: [168, 112] # half of Table I's 336 x 224, as the cameras are a third of the paper's
+
+pretrain:
+  epochs: 20
+
+finetune:
+  label_fraction: 0.3

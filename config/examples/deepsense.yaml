@@ -1,0 +1,25 @@
+# From two measured DeepSense 6G sites to a third, on positions alone.
+# snakemake --cores all results/finetune/target.pt --configfile config/examples/deepsense.yaml -d studies/deepsense
+sites:
+  scenario_3:
+    path: ${BEAMSIGHT_DATA}/deepsense
+    description: {deepsense: {scenario: 3}}
+  scenario_8:
+    path: ${BEAMSIGHT_DATA}/deepsense
+    description: {deepsense: {scenario: 8}}
+  target:
+    role: target
+    path: ${BEAMSIGHT_DATA}/deepsense
+    description: {deepsense: {scenario: 1}}
+
+radio:
+  base_station: {shape: [16, 1], oversampling: [4, 1]} # the 64 measured beams
+  user: {shape: [1, 1]}
+
+model:
+  window: 4
+  horizon: 4 # 400 ms at 10 samples a second
+  positions: station
+
+pretrain:
+  epochs: 20

@@ -1,0 +1,140 @@
+"""The validated config, and the helpers that the rules share."""
+
+import atexit
+import re
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+from pipeline_lib.config import DEFAULT_CONFIG, load_config
+from pipeline_lib.errors import InputError
+from pipeline_lib.planning import study as paths
+from pipeline_lib.planning.jobs import RawUse, job_params, produced
+from pipeline_lib.planning.locations import SCRIPTS
+from pipeline_lib.planning.problems import logged_problems
+from pipeline_lib.planning.sites import KINDS
+from pipeline_lib.planning.study import Study
+
+ENVIRONMENT = "../../environment.yml"
+STARTED_S = time.time()
+
+
+@contextmanager
+def plain_errors():
+    try:
+        yield
+    except InputError as problem:
+        sys.exit(str(problem))
+
+
+with plain_errors():
+    # A config given on the command line stands alone, so that the demo's sites never join a user's.
+    config_files = list(map(Path, workflow.overwrite_configfiles)) or [DEFAULT_CONFIG]
+    settings = load_config(*config_files, overrides=workflow.config_settings.config)
+    study = Study(settings)
+    if workflow.is_main_process:
+        study.survey()
+
+
+def one_of(names):
+    return "|".join(map(re.escape, names)) or "(?!)"
+
+
+def sites_where(condition):
+    return one_of(name for name, entry in settings.sites.items() if condition(entry))
+
+
+wildcard_constraints:
+    site=one_of(study.sites),
+    trajectory="[^/]+?",
+    sources="sources-[0-9a-f]+",
+
+
+def job(script, *raw, **arguments):
+    return job_params(SCRIPTS / f"{script}.py", *raw, **arguments)
+
+
+def raw(*kinds):
+    """The job's own raw files of these kinds: those of its trajectory or, if it has none, of its whole site."""
+
+    def uses(wildcards):
+        site = study.sites[wildcards.site]
+        names = [wildcards.trajectory] if "trajectory" in wildcards.keys() else site.trajectories
+        return [RawUse(site, names if kinds != ("scan",) else [], kinds)]
+
+    return uses
+
+
+def per_attempt(amount):
+    """Each retry asks for that much more."""
+    return lambda wildcards, attempt: amount * attempt
+
+
+def entry(wildcards):
+    return settings.sites[wildcards.site]
+
+
+def ray_table(wildcards):
+    has_rays = study.sites[wildcards.site].has("rays", wildcards.trajectory)
+    return {"rays": paths.RAYS.format(**wildcards)} if has_rays else {}
+
+
+def each_with_rays(pattern):
+    """An input function: `pattern` for every trajectory of the job's site that has InSite exports."""
+
+    def files(wildcards):
+        site = study.sites[wildcards.site]
+        return [pattern.format(site=site.name, trajectory=t) for t in site.trajectories if site.has("rays", t)]
+
+    return files
+
+
+def codebook_files():
+    return [settings.radio.base_station.codebook_file, settings.radio.user.codebook_file]
+
+
+def segmenter_examples(wildcards):
+    sites = [] if settings.segmentation.weights else study.source_sets[wildcards.sources]
+    uses = [RawUse(site, study.segmenter_trajectories(site), ("images", "masks")) for site in sites]
+    return [use for use in uses if use.trajectories]
+
+
+def prepared_sources(wildcards):
+    return [study.prepared(site, wildcards.sources) for site in study.source_sets[wildcards.sources]]
+
+
+def prepared_target(wildcards):
+    return study.prepared(study.sites[wildcards.site], study.sources_key(wildcards.site))
+
+
+def training_inputs(sites):
+    """Checks come first, but one that passes again is no reason to train again."""
+    checks = [ancient(paths.CHECKED.format(site=site.name)) for site in sites]
+    return checks + [str(path) for site in sites for path in site.files()]
+
+
+def default_run(name):
+    """An input function: a file of the run that the config's settings describe."""
+    run = {"fraction": f"{settings.finetune.label_fraction:g}", "seed": settings.seed}
+    return lambda wildcards: f"{paths.RUN}/{name}".format(site=wildcards.site, **run)
+
+
+def prepare_run():
+    """Name any missing program or library before the first job, if a planned job needs it."""
+    jobs = list(workflow.dag.needrun_jobs())
+    with plain_errors():
+        if any(job.name in ("scan_site", "render_frames", "render_blend", "trace_rays") for job in jobs):
+            from pipeline_lib.simulation.requirements import check_simulator
+
+            check_simulator()
+        for site in {job.wildcards.site for job in jobs if job.name in ("lay_out_blend", "render_blend")}:
+            from pipeline_lib.simulation.blender.requirements import check_blender
+
+            check_blender(settings.sites[site].blend)
+
+
+def tell_problems():
+    """Snakemake's account of a failed job is long, so the job's own message goes last."""
+    if problems := logged_problems(Path("logs"), since_s=STARTED_S):
+        atexit.register(print, "", *problems, sep="\n", file=sys.stderr)

@@ -1,0 +1,88 @@
+"""From cameras and the scan to what the network sees."""
+
+
+rule train_segmenter:
+    """Train DeepLabV3+ on the sources' masks (Eq. 6), or take the user's weights."""
+    input:
+        produced(segmenter_examples),
+    output:
+        segmenter="results/segmenter/{sources}.pt",
+    log:
+        "logs/train_segmenter/{sources}.log",
+    benchmark:
+        "logs/train_segmenter/{sources}.tsv"
+    conda:
+        ENVIRONMENT
+    threads: 2
+    resources:
+        mem_mb=per_attempt(2500),
+        runtime=per_attempt(60),
+    params:
+        **job("train_segmenter", segmenter_examples, watch=[settings.segmentation.weights], resumable=True, segmentation=settings.segmentation, seed=settings.seed),
+    shell:
+        "{params.command} 2> {log:q}"
+
+
+rule segment_frames:
+    """Stitch the cameras and write class maps, scored by Eq. 8 and 9 where there are masks."""
+    input:
+        produced(raw("images", "masks")),
+        segmenter=rules.train_segmenter.output.segmenter,
+    output:
+        maps="results/segmentation/{sources}/{site}/{trajectory}.frames",
+        scores=paths.SEGMENTATION_SCORES,
+    log:
+        "logs/segment_frames/{sources}/{site}/{trajectory}.log",
+    benchmark:
+        "logs/segment_frames/{sources}/{site}/{trajectory}.tsv"
+    conda:
+        ENVIRONMENT
+    resources:
+        mem_mb=per_attempt(1500),
+        runtime=per_attempt(30),
+    params:
+        **job("segment_frames", raw("images", "masks")),
+    shell:
+        "{params.command} 2> {log:q}"
+
+
+rule detect_motion:
+    """Keep the objects that move (Algorithms 1 to 3)."""
+    input:
+        maps=rules.segment_frames.output.maps,
+    output:
+        masks=paths.DYNAMIC_MASKS,
+    log:
+        "logs/detect_motion/{sources}/{site}/{trajectory}.log",
+    benchmark:
+        "logs/detect_motion/{sources}/{site}/{trajectory}.tsv"
+    conda:
+        ENVIRONMENT
+    resources:
+        mem_mb=per_attempt(500),
+        runtime=per_attempt(10),
+    params:
+        **job("detect_motion", motion=settings.motion),
+    shell:
+        "{params.command} 2> {log:q}"
+
+
+rule build_voxels:
+    """Turn the scan into pseudo-image voxels (Eq. 18)."""
+    input:
+        produced(raw("scan")),
+    output:
+        output=paths.VOXELS,
+    log:
+        "logs/build_voxels/{site}.log",
+    benchmark:
+        "logs/build_voxels/{site}.tsv"
+    conda:
+        ENVIRONMENT
+    resources:
+        mem_mb=per_attempt(2000),
+        runtime=per_attempt(10),
+    params:
+        **job("build_voxels", raw("scan"), voxels=settings.voxels),
+    shell:
+        "{params.command} 2> {log:q}"

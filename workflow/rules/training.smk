@@ -1,0 +1,73 @@
+"""Pretraining on the sources, and transfer to a target."""
+
+
+rule pretrain:
+    """Train on the source sites, and keep the epoch that does best on held-out trajectories."""
+    input:
+        lambda wildcards: training_inputs(prepared_sources(wildcards)),
+    output:
+        output=paths.PRETRAINED,
+    log:
+        "logs/pretrain/{sources}.log",
+    benchmark:
+        "logs/pretrain/{sources}.tsv"
+    conda:
+        ENVIRONMENT
+    threads: 8
+    resources:
+        mem_mb=per_attempt(4000),
+        runtime=per_attempt(240),
+    params:
+        **job("pretrain", resumable=True, sources=prepared_sources, model=settings.model, split=settings.split, training=settings.pretrain, seed=settings.seed, prepared_with=lambda wildcards: study.preparation_settings(wildcards.sources)),
+    shell:
+        "{params.command} 2> {log:q}"
+
+
+rule finetune:
+    """Tune on a fraction of the target's labels (Algorithm 4), and score on its held-out frames."""
+    input:
+        lambda wildcards: training_inputs([prepared_target(wildcards)]),
+        pretrained=lambda wildcards: paths.PRETRAINED.format(sources=study.sources_key(wildcards.site)),
+    output:
+        output=f"{paths.RUN}/checkpoint.pt",
+        summary=f"{paths.RUN}/figures.json",
+    log:
+        "logs/finetune/{site}/{fraction}/{seed}.log",
+    benchmark:
+        "logs/finetune/{site}/{fraction}/{seed}.tsv"
+    wildcard_constraints:
+        fraction=r"0|0\.[0-9]+",
+        seed="[0-9]+",
+    conda:
+        ENVIRONMENT
+    threads: 8
+    resources:
+        mem_mb=per_attempt(4000),
+        runtime=per_attempt(120),
+    params:
+        **job("finetune", resumable=True, target=prepared_target, finetuning=lambda wildcards: settings.finetune.model_dump() | {"label_fraction": float(wildcards.fraction)}, seed=lambda wildcards: int(wildcards.seed)),
+    shell:
+        "{params.command} 2> {log:q}"
+
+
+rule publish:
+    """Copy the default run's checkpoint, and print its figures."""
+    input:
+        checkpoint=default_run("checkpoint.pt"),
+        summary=default_run("figures.json"),
+    output:
+        output="results/finetune/{site}.pt",
+    log:
+        "logs/publish/{site}.log",
+    benchmark:
+        "logs/publish/{site}.tsv"
+    localrule: True
+    conda:
+        ENVIRONMENT
+    resources:
+        mem_mb=per_attempt(200),
+        runtime=per_attempt(5),
+    params:
+        **job("publish"),
+    shell:
+        "{params.command} 2> {log:q}"

@@ -1,0 +1,11 @@
+from pathlib import Path
+
+from pipeline_lib.job import run_job
+from pipeline_lib.simulation.render import render_trajectory
+from pipeline_lib.simulation.settings import Rendering
+from pipeline_lib.simulation.site_files import open_scene
+
+
+@run_job
+def main(scenes: Path, trajectory: str, rendering: Rendering, images: Path) -> None:
+    render_trajectory(*open_scene(scenes, trajectory), rendering, images.parent)
