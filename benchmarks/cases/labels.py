@@ -40,7 +40,7 @@ CASES = {
 }
 INTO_YZ_PLANE = rotation((90, 0, 90))
 SWEEP_VALUES = 1 << 18  # the baseline sweeps this many channel values at a time, to stay in the cache
-CHANNEL_VALUES = 1 << 25  # and asks DeepMIMO for this many
+CHANNEL_VALUES = 1 << 21  # and asks DeepMIMO for this many
 
 
 def compare(scratch: Path) -> Iterator[Comparison]:

@@ -5,6 +5,7 @@ site's x-y plane. Pair = tx_beam x rx_beams + rx_beam, and -1 stands for no pair
 """
 
 from collections.abc import Iterator, Sequence
+from math import prod
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +17,7 @@ from pipeline_lib.formats.channel_file import write_channel_file
 from pipeline_lib.formats.codebook_file import read_codebook
 from pipeline_lib.formats.label_table import label_table
 from pipeline_lib.formats.ray_table import RayTable
-from pipeline_lib.path_batches import Rotations, link_name, path_batches
+from pipeline_lib.path_batches import Rotations, Size, link_name, path_batches
 from pipeline_lib.radio.channel import channel_matrices
 from pipeline_lib.radio.codebook import Codebook, custom_codebook, dft_codebook
 from pipeline_lib.radio.paths import to_array_frame
@@ -118,7 +119,7 @@ def write_channels(
     shape = radio.user.elements, radio.base_station.elements
 
     def batches() -> Iterator[tuple[NDArray[np.intp], NDArray[np.complex128]]]:
-        size = max(radio.taps, radio.subcarriers, len(kept) * shape[0] * shape[1])
+        size = Size(len(kept) * prod(shape), radio.taps + radio.subcarriers + len(kept) * shape[0] + shape[1])
         for links, paths in path_batches(rays, radio, tx_rotation, rx_rotation, size):
             if paths.delay_samples is None:
                 raise InputError(
@@ -142,6 +143,6 @@ def _codebooks(radio: Radio) -> tuple[Codebook, Codebook]:
     return tx, rx
 
 
-def _sweep_size(tx: Codebook, rx: Codebook, radio: Radio) -> int:
-    """About how many complex numbers a sweep holds for each path."""
-    return radio.taps + radio.max_paths + sum(sum(factor.shape) for factor in tx.factors + rx.factors)
+def _sweep_size(tx: Codebook, rx: Codebook, radio: Radio) -> Size:
+    per_path = radio.taps + radio.max_paths + sum(book.beams + prod(book.shape) for book in (tx, rx))
+    return Size(per_link=2 * tx.beams * rx.beams, per_path=per_path // 2)

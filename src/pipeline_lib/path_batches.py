@@ -1,50 +1,48 @@
 """From the ray table to the paths that Eq. 2 sums: the strongest of each link, timed from the first."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pipeline_lib.errors import InputError
-from pipeline_lib.formats.ray_table import LINK_KEY, RayTable
+from pipeline_lib.formats.ray_table import LINK_KEY, PATH_LIMITS, RayTable
 from pipeline_lib.geometry.poses import unit_vector
 from pipeline_lib.progress import progress
 from pipeline_lib.radio.paths import Paths, to_array_frame
 from pipeline_lib.radio.settings import Radio
 
 Rotations = NDArray[np.float64] | None
-COLUMNS = (
-    "power_dbm",
-    "phase_deg",
-    "delay_s",
-    "aod_zenith_deg",
-    "aod_azimuth_deg",
-    "aoa_zenith_deg",
-    "aoa_azimuth_deg",
-)
-BATCH_BYTES = 16 << 20
+BATCH_BYTES = 8 << 20
 MAX_LATE_POWER = 0.01
-MAX_POWER_DBM = 1000
+
+
+class Size(NamedTuple):
+    """About how many complex numbers a caller holds at once, which sets the size of a batch."""
+
+    per_link: int
+    per_path: int
 
 
 def path_batches(
-    rays: RayTable, radio: Radio, tx_rotation: Rotations, rx_rotation: Rotations, values_per_path: int
+    rays: RayTable, radio: Radio, tx_rotation: Rotations, rx_rotation: Rotations, size: Size
 ) -> Iterator[tuple[NDArray[np.intp], Paths]]:
     """Yield rising row numbers of `rays.links` and their paths. Outages are in no batch.
 
     A batch's links have equally many paths, so nothing is padded and no link's result depends on another.
-    `values_per_path` is how many complex numbers the caller works on per path, and sets the batch size.
     """
     counts = rays.links["paths"].to_numpy().astype(np.intp)
     starts = np.cumsum(counts) - counts
-    columns = {name: rays.rays[name].to_numpy() for name in COLUMNS}
-    _check_values(rays, columns, starts)
+    columns = {name: rays.rays[name].to_numpy() for name in PATH_LIMITS}
     batches = []
     for count in np.flatnonzero(np.bincount(counts)[1:]) + 1:
         links = np.flatnonzero(counts == count)
-        size = max(1, BATCH_BYTES // (16 * min(count, radio.max_paths) * values_per_path))
-        batches += [links[start : start + size] for start in range(0, len(links), size)]
+        step = max(1, BATCH_BYTES // (16 * (size.per_link + min(count, radio.max_paths) * size.per_path)))
+        batches += [links[start : start + step] for start in range(0, len(links), step)]
 
+    # Once it has freed a block this large, glibc keeps each batch's memory instead of mapping it anew.
+    np.empty(3 * BATCH_BYTES, np.uint8)
     for links in progress(batches, "batches of links"):
         rows = starts[links, None] + np.arange(counts[links[0]])
         if rows.shape[1] > radio.max_paths:
@@ -75,19 +73,6 @@ def _paths(
         departure=to_array_frame(unit_vector(kept["aod_zenith_deg"], kept["aod_azimuth_deg"]), tx_rotation),
         arrival=to_array_frame(unit_vector(kept["aoa_zenith_deg"], kept["aoa_azimuth_deg"]), rx_rotation),
     )
-
-
-def _check_values(rays: RayTable, columns: dict[str, NDArray], starts: NDArray[np.intp]) -> None:
-    for name, column in columns.items():
-        wrong = np.isinf(column) if name == "phase_deg" else ~np.isfinite(column)
-        if name == "power_dbm":
-            wrong |= np.abs(column) > MAX_POWER_DBM
-        if wrong.any():
-            row = wrong.argmax()
-            link = int(np.searchsorted(starts, row, side="right")) - 1
-            raise InputError(
-                link_name(rays, link), f"a path's {name} is {column[row]}", "Export the rays again"
-            )
 
 
 def _check_delays(rays: RayTable, links: NDArray[np.intp], paths: Paths, radio: Radio) -> None:

@@ -154,12 +154,6 @@ def test_late_paths_stop_the_job_only_above_one_percent_of_the_power():
     assert label_rays(link(-80), Radio(taps=129))["rate"].null_count == 0
 
 
-@pytest.mark.parametrize("wrong", [{"delay_s": None}, {"power_dbm": 1e9}, {"phase_deg": np.inf}])
-def test_a_value_that_is_no_number_is_named(wrong):
-    with pytest.raises(InputError, match=f"rx 3: a path's {next(iter(wrong))}"):
-        label_rays(ray_table([[path()], [], [path() | wrong]]), Radio())
-
-
 def test_too_many_pairs_are_refused():
     with pytest.raises(InputError, match="limit"):
         beam_counts(Radio(base_station={"shape": (64, 64)}, user={"shape": (16, 16)}))

@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pipeline_lib.errors import InputError
+from pipeline_lib.formats.csv_text import read_lines
+from pipeline_lib.radio.settings import MAX_BEAMS
 
 MAX_BYTES = 64 << 20
-MAX_BEAMS = 4096
 LAYOUT = "Give a row per array element and a column per beam, with no header and no row numbers"
 
 
@@ -45,10 +46,7 @@ def _read_npy(path: Path) -> NDArray[np.complex128]:
 
 
 def _read_csv(path: Path) -> NDArray[np.complex128]:
-    try:
-        lines = path.read_text(encoding="utf-8-sig").splitlines()
-    except UnicodeDecodeError as error:
-        raise InputError(path, "it is not UTF-8 text", "Save it as CSV UTF-8, or as .npy") from error
+    lines = [line.rstrip("\n") for line in read_lines(path)]
     numbered = [
         (number, line) for number, line in enumerate(lines, start=1) if not line.lstrip().startswith("#")
     ]

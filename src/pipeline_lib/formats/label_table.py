@@ -1,10 +1,12 @@
 """The label table: a row per link, with its best beam pair and the pairs that follow it."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from pipeline_lib.formats.parquet import with_metadata
+from pipeline_lib.formats.parquet import table_metadata, with_metadata
 from pipeline_lib.formats.ray_table import LINK_KEY
 
 
@@ -39,6 +41,19 @@ def label_table(
         "values": pa.ListArray.from_arrays(offsets, pa.array(values[known].astype(np.float32))),
     }
     table = pa.table({name: links[name] for name in LINK_KEY} | columns)
-    used = {method} if isinstance(method, str) else set(methods[~outage].tolist()) or {"coherent"}
-    shared = used.pop() if len(used) == 1 else "mixed"
-    return with_metadata(table, tx_beams=tx_beams, rx_beams=rx_beams, method=shared)
+    used = {method} if isinstance(method, str) else _methods(table)
+    return with_metadata(table, tx_beams=tx_beams, rx_beams=rx_beams, method=_shared(used))
+
+
+def concatenate_labels(tables: Sequence[pa.Table]) -> pa.Table:
+    """One or more label tables of the same codebooks as one, whose metadata covers them all."""
+    joined = pa.concat_tables(tables)
+    return with_metadata(joined, method=_shared(_methods(joined) or {table_metadata(joined)["method"]}))
+
+
+def _methods(labels: pa.Table) -> set[str]:
+    return set(labels["method"].unique().to_pylist()) - {None}
+
+
+def _shared(methods: set[str]) -> str:
+    return "mixed" if len(methods) > 1 else next(iter(methods), "coherent")

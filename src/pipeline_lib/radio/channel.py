@@ -5,13 +5,8 @@ from numpy.typing import NDArray
 
 from pipeline_lib.radio.codebook import steering
 from pipeline_lib.radio.paths import Paths
-from pipeline_lib.radio.pulse import fold, pulse_taps
+from pipeline_lib.radio.pulse import path_taps
 from pipeline_lib.radio.settings import Radio
-
-
-def path_taps(delay_samples: NDArray[np.float64], radio: Radio) -> NDArray[np.float64]:
-    """Taps (links, paths, at most K) whose K-point DFT is each path's response on the subcarriers."""
-    return fold(pulse_taps(delay_samples, radio.taps, radio.roll_off), radio.subcarriers)
 
 
 def channel_matrices(paths: Paths, radio: Radio, subcarriers: NDArray[np.intp]) -> NDArray[np.complex128]:
@@ -22,6 +17,6 @@ def channel_matrices(paths: Paths, radio: Radio, subcarriers: NDArray[np.intp]) 
     """
     assert paths.delay_samples is not None
     spectra = np.fft.fft(path_taps(paths.delay_samples, radio), radio.subcarriers)[..., subcarriers]
-    received = paths.gain[..., None] * steering(radio.user.shape, paths.arrival)
-    weighted = np.einsum("lpk,lpr->lkrp", spectra, received)
-    return weighted @ steering(radio.base_station.shape, paths.departure).conj()[:, None]
+    received = paths.gain[:, None] * steering(radio.user.shape, paths.arrival)
+    weighted = np.einsum("lpk,lrp->lkrp", spectra, received)
+    return weighted @ steering(radio.base_station.shape, paths.departure).conj().swapaxes(1, 2)[:, None]

@@ -42,13 +42,12 @@ class Codebook:
         """
         return self.weights.conj()
 
-    def responses(self, direction: NDArray[np.float64]) -> list[NDArray[np.complex128]]:
-        """w^H a for local unit vectors (links, paths, 3), as a (links, paths, beams) array per factor."""
+    def responses(self, direction: NDArray[np.float64]) -> NDArray[np.complex128]:
+        """w^H a for local unit vectors (links, paths, 3), shape (links, beams, paths)."""
         if len(self.factors) == 1:
-            vectors = [steering(self.shape, direction)]
-        else:
-            vectors = _axis_steering(self.shape, direction)
-        return [vector @ factor.conj() for vector, factor in zip(vectors, self.factors, strict=True)]
+            return self.factors[0].conj().T @ steering(self.shape, direction)
+        axes = zip(self.factors, _axis_steering(self.shape, direction), strict=True)
+        return _kron(*(factor.conj().T @ vector for factor, vector in axes))
 
     def peak_cosines(self) -> NDArray[np.float64]:
         """Each beam's peak as direction cosines in [-1, 1) along local x and y, shape (beams, 2)."""
@@ -80,9 +79,8 @@ def custom_codebook(shape: tuple[int, int], weights: NDArray[np.complex128]) -> 
 
 
 def steering(shape: tuple[int, int], direction: NDArray[np.float64]) -> NDArray[np.complex128]:
-    """Eq. 3 for local unit vectors (..., 3), shape (..., elements)."""
-    along_y, along_x = _axis_steering(shape, direction)
-    return (along_y[..., :, None] * along_x[..., None, :]).reshape(*direction.shape[:-1], -1)
+    """Eq. 3 for local unit vectors (links, paths, 3), shape (links, elements, paths)."""
+    return _kron(*_axis_steering(shape, direction))
 
 
 def _axis_steering(shape: tuple[int, int], direction: NDArray[np.float64]) -> list[NDArray[np.complex128]]:
@@ -92,6 +90,11 @@ def _axis_steering(shape: tuple[int, int], direction: NDArray[np.float64]) -> li
         step = np.exp(1j * np.pi * direction[..., axis])
         powers = np.ones((shape[axis], *step.shape), complex)
         for element in range(1, shape[axis]):
-            np.multiply(powers[element - 1], step, out=powers[element])
-        vectors.append(np.moveaxis(powers, 0, -1))
+            powers[element] = powers[element - 1] * step
+        vectors.append(powers.swapaxes(0, 1))
     return vectors
+
+
+def _kron(major: NDArray[np.complex128], minor: NDArray[np.complex128]) -> NDArray[np.complex128]:
+    """The Kronecker product along the middle axis of (links, any, paths)."""
+    return (major[:, :, None] * minor[:, None]).reshape(len(major), -1, major.shape[-1])

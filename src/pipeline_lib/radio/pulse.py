@@ -1,52 +1,64 @@
-"""Eq. 2's shaping pulse, and its transform from taps to subcarriers."""
+"""Eq. 2's shaping pulse, sampled at the taps."""
 
 import numpy as np
 from numpy.typing import NDArray
 
+from pipeline_lib.radio.blocking import cache_slices
+from pipeline_lib.radio.settings import Radio
+
 NEAR_SINGULARITY_SAMPLES = 1e-3
 
 
-def raised_cosine(time_samples: NDArray[np.float64], roll_off: float) -> NDArray[np.float64]:
-    """g(t) = sinc(t) cos(pi b t) / (1 - (2 b t)^2) for t in samples, in a form with no 0/0."""
-    scaled = roll_off * time_samples
-    return np.sinc(time_samples) * (np.pi / 4) * (np.sinc(scaled + 0.5) + np.sinc(scaled - 0.5))
+def path_taps(delay_samples: NDArray[np.float64], radio: Radio) -> NDArray[np.float64]:
+    """g(n - delay) = sinc(t) cos(pi b t) / (1 - (2 b t)^2) at t = n - delay, for delays (links, paths).
 
+    The angle-sum rules split the numerator into terms of the delay alone and of the tap alone, so no sine
+    is taken per tap. Taps that lie K apart look alike to every subcarrier, and are added.
 
-def pulse_taps(delay_samples: NDArray[np.float64], taps: int, roll_off: float) -> NDArray[np.float64]:
-    """g(n - delay) for n below `taps` and delays (links, paths), shape (links, paths, taps).
-
-    The angle-sum rules split the numerator into terms of the delay alone and of the tap alone, so no
-    sine is taken per tap.
+    Returns:
+        Shape (links, paths, min(N, K)), whose K-point DFT is each path's response on the subcarriers.
     """
-    tap = np.arange(taps, dtype=float)
-    whole = np.rint(delay_samples)
+    roll_off, tap, whole = radio.roll_off, np.arange(radio.taps, dtype=float), np.rint(delay_samples)
     sine = np.sin(np.pi * (whole - delay_samples)) * _alternating(whole) / np.pi
     of_delay = sine[..., None] * _cos_sin(np.pi * roll_off * delay_samples)
-    of_tap = _alternating(tap) * _cos_sin(np.pi * roll_off * tap).T
-    time = np.stack([np.ones_like(whole), delay_samples], axis=-1) @ np.stack([tap, -np.ones(taps)])
-    denominator = np.square(time)
-    denominator *= -4 * roll_off**2
-    denominator += 1
-    denominator *= time
-    pulses = np.matmul(of_delay, of_tap, out=time)
-    with np.errstate(divide="ignore", invalid="ignore"):
+    of_tap = np.ascontiguousarray(_alternating(tap) * _cos_sin(np.pi * roll_off * tap).T)
+    one_and_delay = np.stack([np.ones_like(whole), delay_samples], axis=-1)
+    tap_and_minus_one = np.stack([tap, -np.ones_like(tap)])
+    singular = _singular_taps(delay_samples, radio)
+    singular_values = _slow_raised_cosine(singular[2] - delay_samples[singular[:2]], roll_off)
+
+    period = min(radio.taps, radio.subcarriers)
+    folded = np.empty((*delay_samples.shape, period))
+    for part in cache_slices(len(folded), 2 * delay_samples.shape[1] * tap.nbytes):
+        time = one_and_delay[part] @ tap_and_minus_one  # NumPy multiplies faster than it broadcasts
+        denominator = np.square(time)
+        denominator *= -4 * roll_off**2
+        denominator += 1
+        denominator *= time
+        pulses = np.matmul(of_delay[part], of_tap, out=time)
+        here = slice(*np.searchsorted(singular[0], (part.start, part.stop)))
+        patch = singular[0][here] - part.start, singular[1][here], singular[2][here]
+        pulses[patch], denominator[patch] = singular_values[here], 1
         pulses /= denominator
-
-    for singularity in (0, 0.5 / roll_off, -0.5 / roll_off) if roll_off else (0,):
-        nearest = np.clip(np.rint(delay_samples + singularity), 0, taps - 1)
-        offset = nearest - delay_samples
-        near = np.nonzero(np.abs(offset - singularity) < NEAR_SINGULARITY_SAMPLES)
-        pulses[*near, nearest[near].astype(int)] = raised_cosine(offset[near], roll_off)
-    return pulses
-
-
-def fold(pulses: NDArray[np.float64], subcarriers: int) -> NDArray[np.float64]:
-    """Add taps that lie K apart, which no subcarrier can tell apart, so that at most K remain."""
-    folded = pulses[..., :subcarriers]
-    for start in range(subcarriers, pulses.shape[-1], subcarriers):
-        late = pulses[..., start : start + subcarriers]
-        folded = folded + np.pad(late, ((0, 0), (0, 0), (0, subcarriers - late.shape[-1])))
+        folded[part] = pulses[..., :period]
+        for start in range(period, radio.taps, period):
+            folded[part, :, : radio.taps - start] += pulses[..., start : start + period]
     return folded
+
+
+def _singular_taps(delay_samples: NDArray[np.float64], radio: Radio) -> tuple[NDArray[np.intp], ...]:
+    """Link (rising), path and tap where the pulse is at or near 0/0: at t = 0 and t = +-1 / (2 b)."""
+    zeros = [0, 0.5 / radio.roll_off, -0.5 / radio.roll_off] if radio.roll_off else [0]
+    positions = delay_samples[:, None] + np.array(zeros)[:, None]
+    nearest = np.clip(np.rint(positions), 0, radio.taps - 1)
+    link, zero, path = np.nonzero(np.abs(nearest - positions) < NEAR_SINGULARITY_SAMPLES)
+    return link, path, nearest[link, zero, path].astype(np.intp)
+
+
+def _slow_raised_cosine(time_samples: NDArray[np.float64], roll_off: float) -> NDArray[np.float64]:
+    """The same pulse in a form with no 0/0."""
+    scaled = roll_off * time_samples
+    return np.sinc(time_samples) * (np.pi / 4) * (np.sinc(scaled + 0.5) + np.sinc(scaled - 0.5))
 
 
 def _alternating(whole: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -7,7 +7,6 @@ from pydantic import Field, ValidationInfo, field_validator, model_validator
 from pipeline_lib.settings import Settings
 
 MAX_BEAMS = 4096
-MAX_ELEMENTS = 4096
 
 Count = Annotated[int, Field(ge=1, strict=True)]
 
@@ -26,8 +25,6 @@ class Array(Settings):
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
-        if self.elements > MAX_ELEMENTS:
-            raise ValueError(f"shape gives {self.elements} elements, over the limit of {MAX_ELEMENTS}")
         if self.elements * self.oversampling[0] * self.oversampling[1] > MAX_BEAMS:
             raise ValueError(f"shape and oversampling give more than the limit of {MAX_BEAMS} beams")
         if self.codebook_file is not None and self.oversampling != (1, 1):
