@@ -59,8 +59,7 @@ def _download(folder: Path, scenario: int) -> Download | None:
         return None
     index = indexes[0][0]
     try:
-        reader = csv.DictReader(read_lines(index), restval="")
-        rows = {reader.line_num: row for row in reader}
+        rows = dict(enumerate(csv.DictReader(read_lines(index), restval=""), start=2))
     except csv.Error as error:
         raise InputError(index, f"is not CSV ({error})", "Download it again") from None
     first = next(iter(rows.values()), {})

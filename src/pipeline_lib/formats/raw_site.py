@@ -14,7 +14,7 @@ from pipeline_lib.formats.deepsense_files import scenario_files
 from pipeline_lib.formats.file_patterns import find
 from pipeline_lib.formats.insite.discovery import export_files
 from pipeline_lib.formats.site_description import FilePatterns, SiteDescription
-from pipeline_lib.formats.yaml_file import read_yaml, validated
+from pipeline_lib.formats.yaml_file import merged, read_yaml, validated
 
 DESCRIPTION_FILE = "site.yaml"
 ONLY_TRAJECTORY = "main"
@@ -121,7 +121,7 @@ def open_site(folder: Path, overrides: Mapping[str, Any] | None = None) -> RawSi
     written = read_yaml(file) if file.exists() else {}
     try:
         source = f"{folder} (as described in the config)"
-        return RawSite(folder, validated(SiteDescription, _merged(written, overrides or {}), source))
+        return RawSite(folder, validated(SiteDescription, merged(written, overrides or {}), source))
     except InputError:
         validated(SiteDescription, written, file)  # faults of the file itself are told with their lines
         raise
@@ -132,14 +132,6 @@ def write_description(description: SiteDescription, path: Path) -> None:
     data = always | description.model_dump(mode="json", exclude_defaults=True)
     with atomic_path(path) as partial:
         partial.write_text(yaml.safe_dump(data, sort_keys=False, default_flow_style=None), encoding="utf-8")
-
-
-def _merged(base: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
-    merged = dict(base)
-    for key, value in overrides.items():
-        both_sections = isinstance(value, Mapping) and isinstance(base.get(key), Mapping)
-        merged[key] = _merged(base[key], value) if both_sections else value
-    return merged
 
 
 def _only_match(folder: Path, key: str, pattern: str) -> Path | None:

@@ -92,9 +92,11 @@ class SiteDescription(Settings):
     receivers: Literal["user", "route", "grid"] = "user"
     rx_set: PositiveInt | None = None
     ray_frame_offset: int = 0
+    allow_gaps: bool = False  # frame numbers may skip, and rays may cover only some frames
+    position_tolerance_m: PositiveFloat = 0.02  # between the rays' ends and the declared positions
     cameras: tuple[Camera, ...] = ()
     camera_grid: tuple[tuple[str, ...], ...] = ()  # rows of camera names, as seen from above
-    mask_values: dict[str, MaskValue] = {}  # class name to its grey level, palette index or colour
+    mask_values: dict[str, MaskValue] = Field(default={})  # each class's grey level, palette index or colour
     files: FilePatterns = FilePatterns()
     positions: PositionOptions = PositionOptions()
     sweeps: SweepOptions = SweepOptions()

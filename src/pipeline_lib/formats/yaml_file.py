@@ -108,6 +108,15 @@ def _syntax_error(path: Path, content: bytes, error: yaml.MarkedYAMLError) -> In
     return InputError(path, cause, remedy, line=line)
 
 
+def merged(base: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
+    """Sections are merged key by key; any other value is replaced."""
+    result = dict(base)
+    for key, value in overrides.items():
+        both_sections = isinstance(value, Mapping) and isinstance(base.get(key), Mapping)
+        result[key] = merged(base[key], value) if both_sections else value
+    return result
+
+
 def validated(model: type[Model], data: Mapping[str, Any], source: Path | str) -> Model:
     """`data` as `model`, or all its faults. If `source` is the Path of the YAML file, they carry lines."""
     try:
