@@ -7,6 +7,7 @@ import os
 import sys
 
 from pipeline_lib.errors import InputError
+from pipeline_lib.startup import hide_pandas
 
 COMMANDS = {
     "init": "make a working folder outside the checkout",
@@ -20,6 +21,8 @@ COMMANDS = {
 
 def main(argv: list[str] | None = None) -> int:
     words = sys.argv[1:] if argv is None else argv
+    if argv is None and words[:1] in (["rays"], ["label"]):
+        hide_pandas()
     parser = argparse.ArgumentParser(prog="beamsight", description="Beam prediction from environment sensing")
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
     for name, summary in COMMANDS.items():

@@ -8,8 +8,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, NonNegativeInt, StringConstraints, model_validator
 
-from pipeline_lib.formats.raw_site import _merged as merged
-from pipeline_lib.formats.yaml_file import read_yaml, validated
+from pipeline_lib.formats.yaml_file import merged, read_yaml, validated
 from pipeline_lib.models.settings import Model
 from pipeline_lib.radio.settings import Radio
 from pipeline_lib.sensing.motion_settings import Motion

@@ -36,7 +36,7 @@ def path_batches(
     starts = np.cumsum(counts) - counts
     columns = {name: rays.rays[name].to_numpy() for name in PATH_LIMITS}
     batches = []
-    for count in np.flatnonzero(np.bincount(counts)[1:]) + 1:
+    for count in sorted(set(counts.tolist()) - {0}):
         links = np.flatnonzero(counts == count)
         step = max(1, BATCH_BYTES // (16 * (size.per_link + min(count, radio.max_paths) * size.per_path)))
         batches += [links[start : start + step] for start in range(0, len(links), step)]
@@ -87,5 +87,12 @@ def _check_delays(rays: RayTable, links: NDArray[np.intp], paths: Paths, radio: 
             link_name(rays, links[worst]),
             f"paths with {late_share[worst]:.1%} of its power arrive over "
             f"{(radio.taps - 1) * radio.sample_period_s * 1e9:g} ns after the first, beyond the last tap",
-            f"Raise radio.taps from {radio.taps} to {np.ceil(paths.delay_samples[worst].max()) + 1:.0f} or more",
+            f"Raise radio.taps from {radio.taps} to {_taps_for_every_path(rays, radio)}",
         )
+
+
+def _taps_for_every_path(rays: RayTable, radio: Radio) -> int:
+    counts, delay_s = rays.links["paths"].to_numpy(), rays.rays["delay_s"].to_numpy()
+    starts = (np.cumsum(counts) - counts)[counts > 0]
+    spread_s = np.maximum.reduceat(delay_s, starts) - np.minimum.reduceat(delay_s, starts)
+    return int(np.ceil(spread_s.max() / radio.sample_period_s)) + 1

@@ -49,8 +49,8 @@ rule label_links:
 rule write_channels:
     """Optional: the channel matrices of Eq. 2."""
     input:
+        produced(raw("positions")),
         rays=each_with_rays(paths.RAYS),
-        tracks=each_with_rays(paths.TRACK),
     output:
         output="results/channels/{site}.h5",
     log:
@@ -63,7 +63,7 @@ rule write_channels:
         mem_mb=per_attempt(2000),
         runtime=per_attempt(30),
     params:
-        **job("write_channels", radio=settings.radio, subcarriers=settings.channel_subcarriers),
+        **job("write_channels", raw("positions"), radio=settings.radio, subcarriers=settings.channel_subcarriers),
     shell:
         "{params.command} 2> {log:q}"
 
@@ -72,7 +72,7 @@ rule check_site:
     """Compare a site's files with each other, as `beamsight check` does."""
     input:
         produced(raw(*KINDS)),
-        links=each_with_rays(paths.LINKS),
+        rays=each_with_rays(paths.RAYS),
     output:
         output=paths.CHECKED,
     log:

@@ -1,4 +1,4 @@
-"""A codebook as a matrix of complex weights, a row per element and a column per beam, in CSV or NumPy's .npy."""
+"""A codebook as a CSV or .npy matrix of complex weights, a row per element and a column per beam."""
 
 import csv
 from pathlib import Path

@@ -25,6 +25,7 @@ def image_size(path: Path) -> tuple[int, int]:
 
 def read_image(path: Path) -> NDArray[np.uint8]:
     """8-bit RGB of shape (height, width, 3). Alpha is dropped."""
+    _verify(path)
     with _opened(path) as image:
         if image.mode.startswith("I;16"):  # Pillow would clip these levels, not scale them
             return np.repeat((np.asarray(image) >> 8).astype(np.uint8)[..., None], 3, axis=2)
@@ -87,12 +88,19 @@ def _opened(path: Path) -> Iterator[Image.Image]:
         raise InputError(
             path, f"the file is cut off, or is none of {', '.join(FORMATS)}", "Save it again as PNG"
         ) from None
-    except (OSError, SyntaxError, ValueError) as error:
+    except (OSError, SyntaxError, ValueError, IndexError) as error:
         raise InputError(path, f"the image cannot be read ({error})", "Copy or render it again") from None
+
+
+def _verify(path: Path) -> None:
+    """Pillow checks a PNG's checksums only when asked, and cannot then decode it."""
+    with _opened(path) as image:
+        image.verify()
 
 
 def _mask_codes(path: Path) -> tuple[NDArray, dict[int, list[MaskValue]]]:
     """A small number per pixel, and for each number in use the ways that `mask_values` may spell it."""
+    _verify(path)
     with _opened(path) as image:
         if image.format in ("JPEG", "MPO"):
             raise InputError(path, "JPEG blurs the classes of a mask", "Save the masks as PNG")

@@ -34,3 +34,8 @@ def zenith_azimuth_deg(direction: ArrayLike) -> tuple[NDArray[np.float64], NDArr
     """The inverse of `unit_vector`, for directions of any length."""
     x, y, z = np.moveaxis(np.asarray(direction, dtype=float), -1, 0)
     return np.rad2deg(np.arctan2(np.hypot(x, y), z)), np.rad2deg(np.arctan2(y, x))
+
+
+def vehicle_rotation(mounting_deg: ArrayLike, heading_deg: ArrayLike) -> NDArray[np.float64]:
+    """The rotations, shape (..., 3, 3), of an array mounted on a vehicle, whose heading adds to its yaw."""
+    return rotation(np.asarray(mounting_deg) + np.multiply.outer(heading_deg, [1, 0, 0]))

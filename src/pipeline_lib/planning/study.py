@@ -10,7 +10,7 @@ from pipeline_lib.errors import InputError, InputErrors
 from pipeline_lib.planning.sites import KINDS, PlannedSite, planned_site
 from pipeline_lib.training.settings import PreparedSite, PreparedTrajectory
 
-CHECKED = "results/checks/{site}.txt"
+CHECKED = "results/checks/{site}.passed"
 RAYS = "results/rays/{site}/{trajectory}.parquet"
 LINKS = "results/rays/{site}/{trajectory}.links.parquet"
 VOXELS = "results/voxels/{site}.npz"

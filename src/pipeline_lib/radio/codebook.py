@@ -1,7 +1,6 @@
 """Steering vectors (Eq. 3 and 4) and the beams that weight them."""
 
 from dataclasses import dataclass
-from functools import reduce
 from math import prod
 
 import numpy as np
@@ -32,7 +31,7 @@ class Codebook:
     @property
     def weights(self) -> NDArray[np.complex128]:
         """Eq. 5's vectors w, shape (elements, beams)."""
-        return reduce(np.kron, self.factors)
+        return self.factors[0] if len(self.factors) == 1 else np.asarray(np.kron(*self.factors), complex)
 
     @property
     def hardware_weights(self) -> NDArray[np.complex128]:

@@ -80,6 +80,7 @@ class Tracing(Settings):
     frequency_hz: PositiveFloat = 28e9
     max_interactions: Annotated[int, Field(ge=1, le=8)] = 3
     rays_per_station: Annotated[int, Field(ge=100, le=1_000_000)] = 10_000
+    search_interval: Annotated[int, Field(ge=1)] = 8  # frames
     diffraction: bool = True
     kept_paths: Annotated[int, Field(ge=1)] = 25
 
