@@ -1,12 +1,11 @@
 """The workflow's config, validated once before any job starts."""
 
-import os
 from collections.abc import Mapping
 from functools import reduce
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, NonNegativeInt, StringConstraints, model_validator
+from pydantic import NonNegativeInt, StringConstraints, model_validator
 
 from pipeline_lib.formats.yaml_file import merged, read_yaml, validated
 from pipeline_lib.models.settings import Model
@@ -14,7 +13,7 @@ from pipeline_lib.radio.settings import Radio
 from pipeline_lib.sensing.motion_settings import Motion
 from pipeline_lib.sensing.settings import Segmentation
 from pipeline_lib.sensing.voxel_settings import Voxels
-from pipeline_lib.settings import Settings
+from pipeline_lib.settings import ExpandedPath, Settings
 from pipeline_lib.simulation.blender.settings import BlendSite
 from pipeline_lib.simulation.settings import Factory, Rendering, Scanning, Tracing
 from pipeline_lib.training.settings import Finetuning, Split, Training
@@ -23,7 +22,6 @@ DEFAULT_CONFIG = Path("config/config.yaml")
 
 # A site's name becomes part of file paths.
 SiteName = Annotated[str, StringConstraints(pattern=r"^\w[\w .+-]*$", max_length=100)]
-ExpandedPath = Annotated[Path, AfterValidator(lambda path: Path(os.path.expandvars(path)).expanduser())]
 
 
 class SiteEntry(Settings):
