@@ -32,7 +32,7 @@ def fit(
         That epoch's validation figures, and those of every epoch as `history`; epoch 0 is the starting point.
     """
     network = scorer.network
-    optimiser = torch.optim.Adam([weight for weight in network.parameters() if weight.requires_grad], fused=True)
+    optimiser = new_optimiser(network)
     scorer.select(windows)
     if state := resume.load():
         network.load_state_dict(state["weights"])
@@ -54,6 +54,10 @@ def fit(
 
     network.load_state_dict(best_weights)
     return _best(history) | {"history": history}
+
+
+def new_optimiser(network: torch.nn.Module) -> torch.optim.Optimizer:
+    return torch.optim.Adam([weight for weight in network.parameters() if weight.requires_grad], fused=True)
 
 
 def train_epoch(

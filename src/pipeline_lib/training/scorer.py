@@ -84,7 +84,7 @@ class Scorer:
         static = self.memory["static"]
         is_exact = self.fresh_frames == rows.shape[1]
         if is_exact or step % (STATIC_COST_STEPS * len(self._training_sites)) == 0:
-            static = self._encode_sites(self._training_sites)
+            static = self.encode_sites(self._training_sites)
             self.memory["static"] = static.detach()
         return self._score(windows, used_rows, dynamic, static)
 
@@ -92,7 +92,7 @@ class Scorer:
     def end_epoch(self) -> None:
         """Bring the static branch's statistics up to its weights, so that evaluation sees what training saw."""
         self.network.train()
-        self.memory["static"] = self._encode_sites(self._training_sites)
+        self.memory["static"] = self.encode_sites(self._training_sites)
 
     @torch.no_grad()
     def scores(self, parts: list[Rows]) -> Iterator[tuple[Tensor, Links]]:
@@ -101,7 +101,7 @@ class Scorer:
         windows = np.concatenate(parts)
         rows = np.unique(self.examples.frames_of(windows))
         dynamic = self._encode_in_parts(rows)
-        static = self._encode_sites(np.unique(self.examples.frames.site[windows]))
+        static = self.encode_sites(np.unique(self.examples.frames.site[windows]))
         for part in parts:
             yield self._score(part, rows, dynamic, static)
 
@@ -135,7 +135,7 @@ class Scorer:
             features[seen] = self._extract(self.network.dynamic, masks.to(self.device) / 255)
         return features
 
-    def _encode_sites(self, sites: Rows) -> Tensor:
+    def encode_sites(self, sites: Rows) -> Tensor:
         """Features of all sites, of which these are encoded together: BatchNorm then sees more than one volume."""
         features = torch.zeros_like(self.memory["static"])
         paths = {int(site): path for site in sites if (path := self.examples.sites[site].files.voxels)}
