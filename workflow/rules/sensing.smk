@@ -62,7 +62,7 @@ rule detect_motion:
         mem_mb=per_attempt(500),
         runtime=per_attempt(10),
     params:
-        **job("detect_motion", motion=settings.motion),
+        **job("detect_motion", motion=settings.motion, model_window=settings.model.window),
     shell:
         "{params.command} 2> {log:q}"
 

@@ -6,5 +6,5 @@ from pipeline_lib.sensing.motion_settings import Motion
 
 
 @run_job
-def main(maps: Path, motion: Motion, masks: Path) -> None:
-    write_dynamic_masks(maps, motion, masks)
+def main(maps: Path, motion: Motion, model_window: int, masks: Path) -> None:
+    write_dynamic_masks(maps, motion, masks, model_window)
