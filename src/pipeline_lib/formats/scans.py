@@ -5,7 +5,7 @@ Each library is imported by its own reader, so that a job pays only for the form
 
 import logging
 import struct
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import BinaryIO
@@ -15,12 +15,13 @@ from numpy.typing import ArrayLike, NDArray
 
 from pipeline_lib.atomic import atomic_path
 from pipeline_lib.errors import InputError
-from pipeline_lib.formats.text_points import CHUNK_POINTS, Points, read_counted_rows, read_xyz
+from pipeline_lib.formats.text_points import Points, read_counted_rows, read_xyz
 
+CHUNK_POINTS = 2**17
 MAX_HEADER_LINES = 1000
 MAX_HEADER_LINE_BYTES = 4096
 MAX_WHOLE_FILE_BYTES = 8 * 2**30  # binary PLY and PCD, which their libraries load at once
-COARSE_FLOAT32_M = 2.0**17  # from here on, float32 values are over a centimetre apart
+COARSE_FLOAT32_M = 2.0**19  # from here on, float32 values are 6 cm or more apart
 EXPORT_AGAIN = "Copy or export the scan again"
 
 log = logging.getLogger(__name__)
@@ -65,19 +66,21 @@ def write_scan(path: Path, points_m: ArrayLike) -> None:
 def _read_ply(path: Path) -> Iterator[Points]:
     with path.open("rb") as file:
         header = [line.split() for line in _header(file, "end_header")]
-    if ["format", "ascii", "1.0"] not in header:
-        from trimesh.exchange.ply import load_ply
-
-        with _open_whole(path) as file:
-            vertices = load_ply(file, fix_texture=False, skip_materials=True).get("vertices", np.empty((0, 3)))
-        yield from _chunks(path, vertices)
-        return
-    # trimesh would round text to the declared type and overlook missing rows.
-    first, *later = [row for row, words in enumerate(header) if words[:1] == ["element"]]
-    if header[first][1] != "vertex":
+    elements = [row for row, words in enumerate(header) if words[:1] == ["element"]]
+    if not elements or header[elements[0]][1] != "vertex":
         raise ValueError("its first element is not the vertices")
-    names = [words[-1] for words in header[first : min(later, default=None)] if words[:1] == ["property"]]
-    yield from read_counted_rows(path, len(header), names, int(header[first][2]))
+    first, end = [*elements, len(header)][:2]
+    names = [words[-1] for words in header[first:end] if words[:1] == ["property"]]
+    _require_coordinates(path, names)
+    if ["format", "ascii", "1.0"] in header:  # trimesh would round text to the declared type
+        yield from read_counted_rows(path, len(header), names, int(header[first][2]))
+        return
+    from trimesh.exchange.ply import load_ply
+
+    _require_size(path, path.stat().st_size)
+    with path.open("rb") as file:
+        vertices = load_ply(file, fix_texture=False, skip_materials=True).get("vertices", np.empty((0, 3)))
+    yield from _chunks(path, vertices)
 
 
 def _read_pcd(path: Path) -> Iterator[Points]:
@@ -86,11 +89,11 @@ def _read_pcd(path: Path) -> Iterator[Points]:
     with path.open("rb") as file:
         header = _header(file, "DATA")
     metadata = MetaData.parse_header(header)
+    _require_coordinates(path, metadata.fields)
     if metadata.data == Encoding.ASCII:  # pypcd4 would round text to the declared type
         yield from read_counted_rows(path, len(header), metadata.build_dtype().names or (), metadata.points)
         return
-    if metadata.points * sum(np.multiply(metadata.size, metadata.count).tolist()) > MAX_WHOLE_FILE_BYTES:
-        raise _too_large(path)
+    _require_size(path, metadata.points * metadata.build_dtype().itemsize)
     with path.open("rb") as file:
         points = PointCloud.from_fileobj(file).numpy(("x", "y", "z"))
     _require_count(len(points), metadata.points)
@@ -105,7 +108,7 @@ def _read_las(path: Path) -> Iterator[Points]:
         with laspy.open(path, read_evlrs=False) as reader:
             for chunk in reader.chunk_iterator(CHUNK_POINTS):
                 count += len(chunk)
-                yield np.column_stack([chunk.x, chunk.y, chunk.z])
+                yield np.array([chunk.x, chunk.y, chunk.z]).T
             _require_count(count, reader.header.point_count)
     except laspy.LaspyException as error:
         raise ValueError(error) from error
@@ -120,15 +123,15 @@ def _header(file: BinaryIO, last_word: str) -> list[str]:
     raise ValueError(f"its header has no {last_word} line")
 
 
-def _open_whole(path: Path) -> BinaryIO:
-    if path.stat().st_size > MAX_WHOLE_FILE_BYTES:
-        raise _too_large(path)
-    return path.open("rb")
+def _require_coordinates(path: Path, names: Sequence[str]) -> None:
+    if not set("xyz") <= set(names):
+        raise InputError(path, "the points have no x, y and z fields", "Export the scan with its coordinates")
 
 
-def _too_large(path: Path) -> InputError:
-    cause = f"the scan is over {MAX_WHOLE_FILE_BYTES >> 30} GiB, the limit for binary PLY and PCD"
-    return InputError(path, cause, "Thin it out, or save it as LAS or LAZ, which have no limit")
+def _require_size(path: Path, size_bytes: int) -> None:
+    if size_bytes > MAX_WHOLE_FILE_BYTES:
+        cause = f"the scan is over {MAX_WHOLE_FILE_BYTES >> 30} GiB, the limit for binary PLY and PCD"
+        raise InputError(path, cause, "Thin it out, or save it as LAS or LAZ, which have no limit")
 
 
 def _require_count(found: int, declared: int) -> None:
@@ -137,8 +140,11 @@ def _require_count(found: int, declared: int) -> None:
 
 
 def _chunks(path: Path, points: NDArray[np.floating]) -> Iterator[Points]:
-    if points.dtype.itemsize == 4 and (np.abs(points[np.isfinite(points)]) >= COARSE_FLOAT32_M).any():
-        log.warning("%s: 32-bit coordinates this large have lost precision. Export doubles or LAS.", path)
+    sizes_m = np.abs(points[:: len(points) // 1000 + 1]).max(axis=1)
+    coarse = np.count_nonzero(sizes_m >= COARSE_FLOAT32_M) > np.count_nonzero(sizes_m < COARSE_FLOAT32_M)
+    if coarse and points.dtype.char == "f":
+        cause = f"32-bit coordinates of over {COARSE_FLOAT32_M:,.0f} m have been rounded to 6 cm or worse"
+        raise InputError(path, cause, "Export the scan as LAS, with doubles, or about a local origin")
     for start in range(0, len(points), CHUNK_POINTS):
         yield points[start : start + CHUNK_POINTS].astype(np.float64, copy=False)
 
@@ -149,6 +155,7 @@ READERS: dict[str, Callable[[Path], Iterator[Points]]] = {
     ".las": _read_las,
     ".laz": _read_las,
     ".xyz": read_xyz,
+    ".asc": read_xyz,
     ".txt": read_xyz,
     ".csv": read_xyz,
 }

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from pipeline_lib.errors import InputError
 from pipeline_lib.formats.text_points import Points
@@ -12,6 +12,7 @@ from pipeline_lib.formats.text_points import Points
 SAMPLE_POINTS = 50_000
 BOUNDS_MARGIN_M = 0.25  # range noise puts half of a wall that lies on the bounds just outside them
 POSITION_MARGIN_M = 5.0
+STRAY_SHARE_OF_DIAGONAL = 0.25
 MAX_SIZE_RATIO = 50
 MIN_POSITION_SPREAD_M = 10.0  # a shorter path says nothing of the site's size
 
@@ -60,6 +61,13 @@ def sample_points(chunks: Iterable[Points]) -> Points:
     return sample.points_m
 
 
+def enclosing_box_m(sample_m: Points) -> Points:
+    """The lowest and highest corner of a scan, less stray returns far outside it."""
+    bulk_m = _bulk_m(sample_m)
+    near_m = sample_m[_inside(sample_m, bulk_m, STRAY_SHARE_OF_DIAGONAL * _diagonal_m(bulk_m))]
+    return np.array([near_m.min(axis=0), near_m.max(axis=0)])
+
+
 def check_scan_fits(
     source: Path, sample_m: Points, bounds_m: ArrayLike | None, positions_m: ArrayLike | None = None
 ) -> None:
@@ -71,7 +79,7 @@ def check_scan_fits(
         bounds_m: The site's lowest and highest corner, if it declares them.
         positions_m: Known places in the site (the user, base stations, cameras), shape (places, 3).
     """
-    extent_m = np.quantile(sample_m, [0.005, 0.995], axis=0)  # without stray returns
+    extent_m = _bulk_m(sample_m)
     if bounds_m is not None:
         _check_bounds(source, sample_m, extent_m, np.asarray(bounds_m, dtype=float))
     if positions_m is not None and np.size(positions_m):
@@ -79,10 +87,10 @@ def check_scan_fits(
 
 
 def _check_bounds(source: Path, sample_m: Points, extent_m: Points, bounds_m: Points) -> None:
-    outside = 1 - _share_inside(sample_m, bounds_m, BOUNDS_MARGIN_M)
+    outside = 1 - _inside(sample_m, bounds_m, BOUNDS_MARGIN_M).mean()
     fits = {reading: _overlap(box_m, bounds_m) for reading, box_m in _readings(extent_m)}
     best = max(fits, key=fits.__getitem__)
-    better_reading = fits[best] > max(0.25, 2 * fits[""])
+    better_reading = fits[best] > max(0.25, 1.5 * fits[""])
     if outside > 0.5:
         fault = f"the scan is mostly ({outside:.0%}) outside the site's bounds"
     elif (better_reading and outside > 0.1) or _diagonal_m(bounds_m) > MAX_SIZE_RATIO * _diagonal_m(extent_m):
@@ -99,7 +107,7 @@ def _check_positions(source: Path, extent_m: Points, positions_m: Points, size_i
 
     def holds_positions(box_m: Points) -> bool:
         vast = size_shows and _diagonal_m(box_m) > MAX_SIZE_RATIO * _diagonal_m(spread_m)
-        return not vast and _share_inside(positions_m, box_m, POSITION_MARGIN_M) >= 0.5
+        return not vast and float(_inside(positions_m, box_m, POSITION_MARGIN_M).mean()) >= 0.5
 
     if holds_positions(extent_m):
         return
@@ -120,8 +128,15 @@ def _guess(reading: str) -> str:
     return f"It seems to be {reading}" if reading else "Its units, axes or origin differ"
 
 
-def _share_inside(points_m: Points, box_m: Points, margin_m: float) -> float:
-    return float(((points_m >= box_m[0] - margin_m) & (points_m <= box_m[1] + margin_m)).all(axis=1).mean())
+def _bulk_m(sample_m: Points) -> Points:
+    """The box that holds 99% of the points along each axis."""
+    return np.array(
+        [np.quantile(sample_m, 0.005, 0, method="lower"), np.quantile(sample_m, 0.995, 0, method="higher")]
+    )
+
+
+def _inside(points_m: Points, box_m: Points, margin_m: float) -> NDArray[np.bool_]:
+    return np.all((points_m >= box_m[0] - margin_m) & (points_m <= box_m[1] + margin_m), axis=1)
 
 
 def _overlap(first_m: Points, second_m: Points) -> float:

@@ -9,7 +9,13 @@ from numpy.typing import ArrayLike, NDArray
 from pipeline_lib.formats.scans import read_scan
 from pipeline_lib.formats.text_points import Points
 from pipeline_lib.formats.voxel_file import save_voxels
-from pipeline_lib.sensing.scan_fit import BOUNDS_MARGIN_M, ScanSample, check_scan_fits
+from pipeline_lib.sensing.scan_fit import (
+    BOUNDS_MARGIN_M,
+    ScanSample,
+    check_scan_fits,
+    enclosing_box_m,
+    sample_points,
+)
 from pipeline_lib.sensing.voxel_settings import Voxels
 
 BLOCK_POINTS = 2**14  # small enough for every temporary to stay in the processor's cache
@@ -17,14 +23,16 @@ BLOCK_POINTS = 2**14  # small enough for every temporary to stay in the processo
 
 def write_voxels(scan_path: Path, bounds_m: ArrayLike | None, settings: Voxels, output: Path) -> None:
     """Grid the scan over `bounds_m` (lowest and highest corner), or over its own extent if there are none."""
-    box_m = _extent_m(read_scan(scan_path)) if bounds_m is None else bounds_m
+    box_m = enclosing_box_m(sample_points(read_scan(scan_path))) if bounds_m is None else bounds_m
     sample = ScanSample()
     voxels = voxelise(sample.collect(read_scan(scan_path)), box_m, settings.grid)
     check_scan_fits(scan_path, sample.points_m, bounds_m)
     save_voxels(output, voxels, box_m)
 
 
-def voxelise(chunks: Iterable[Points], bounds_m: ArrayLike, grid: tuple[int, int, int]) -> NDArray[np.float32]:
+def voxelise(
+    chunks: Iterable[Points], bounds_m: ArrayLike, grid: tuple[int, int, int]
+) -> NDArray[np.float32]:
     """Mean offsets in metres, shape (*grid, 3), zero in empty cells.
 
     A point within BOUNDS_MARGIN_M of the bounds joins the nearest cell; one farther out is left out.
@@ -56,8 +64,3 @@ def voxelise(chunks: Iterable[Points], bounds_m: ArrayLike, grid: tuple[int, int
     means_m = np.array([sums_xy.real, sums_xy.imag, sums_z_count.real])[:, :cells] / np.maximum(counts, 1)
     centres_m = (np.indices(grid).reshape(3, -1) + 0.5) * size_m / shape
     return np.where(counts > 0, means_m - centres_m, 0).T.reshape(*grid, 3).astype(np.float32, order="C")
-
-
-def _extent_m(chunks: Iterable[Points]) -> Points:
-    corners_m = np.array([[(along.min(), along.max()) for along in chunk.T] for chunk in chunks])
-    return np.array([corners_m[..., 0].min(axis=0), corners_m[..., 1].max(axis=0)])
