@@ -8,6 +8,10 @@ from pipeline_lib.sites.location import RawLocation
 
 @run_job
 def main(
-    raw: tuple[RawLocation], radio: Radio, subcarriers: list[int] | None, output: Path, rays: tuple[Path, ...] = ()
+    raw: tuple[RawLocation],
+    radio: Radio,
+    subcarriers: list[int] | None,
+    output: Path,
+    rays: tuple[Path, ...] = (),
 ) -> None:
     write_site_channels(raw[0].site(), {path.stem: path for path in rays}, radio, output, subcarriers)

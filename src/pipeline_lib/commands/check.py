@@ -10,12 +10,15 @@ from pipeline_lib.formats.raw_site import open_site
 from pipeline_lib.formats.yaml_file import read_yaml
 from pipeline_lib.labelling import beam_counts
 from pipeline_lib.planning.sites import KINDS, planned_site
-from pipeline_lib.sites.checks import noting
-from pipeline_lib.sites.survey import survey_site
+from pipeline_lib.sites.checks import SiteCheck
+from pipeline_lib.sites.contents import noting
+from pipeline_lib.sites.exports import exported_links
+from pipeline_lib.sites.wording import counted
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--config", type=Path, metavar="FILE", help=f"default: {DEFAULT_CONFIG}")
+    parser.add_argument("--quick", action="store_true", help="decode only a few of the images and masks")
     parser.add_argument(
         "folders",
         type=Path,
@@ -35,7 +38,9 @@ def run(arguments: argparse.Namespace) -> None:
         problems.append(InputError(path, "lists no site", "Add one under `sites`, or name a site's folder"))
     with noting(problems):
         beam_counts(config.radio)
-    holdings = [line for name, entry in sites.items() for line in _survey(name, entry, config, problems)]
+    holdings = []
+    for name, entry in sites.items():
+        holdings += _survey(name, entry, config, problems, thorough=not arguments.quick)
     lines = dict.fromkeys(line for problem in problems for line in str(problem).splitlines())
     for line in lines:
         print(line, file=sys.stderr)
@@ -43,7 +48,7 @@ def run(arguments: argparse.Namespace) -> None:
         print(line)
     if lines:
         sys.stdout.flush()
-        sys.exit(f"{len(lines)} problem{'s' * (len(lines) > 1)} found.")
+        sys.exit(f"{counted(len(lines), 'problem')} found.")
     print("No problem found.")
 
 
@@ -75,7 +80,9 @@ def _entry(folder: Path, config: Config) -> SiteEntry:
     return next(listed, SiteEntry(path=folder))
 
 
-def _survey(name: str, entry: SiteEntry, config: Config, problems: list[InputError]) -> list[str]:
+def _survey(
+    name: str, entry: SiteEntry, config: Config, problems: list[InputError], *, thorough: bool
+) -> list[str]:
     planned = planned_site(name, entry)
     with noting(problems):
         if entry.blend and not entry.blend.file.is_file():
@@ -87,7 +94,9 @@ def _survey(name: str, entry: SiteEntry, config: Config, problems: list[InputErr
             if not all(Path(file).exists() for file in files):
                 return [f"{name}: not yet generated"]
         site = open_site(planned.folder, entry.description)
-        found, holdings = survey_site(site, config.radio, config.segmentation.classes)
-        problems += found
-        return [f"{name}: {site.folder}", *(f"  {line}" for line in holdings)]
+        check = SiteCheck(site, config.radio, config.segmentation.classes, thorough=thorough)
+        check.run(exported_links)
+        problems += check.problems
+        heading = name if name == str(site.folder) else f"{name}: {site.folder}"
+        return [heading, *(f"  {line}" for line in check.holdings)]
     return [f"{name}: cannot be read"]

@@ -3,10 +3,11 @@
 import csv
 import re
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
-from math import inf, isinf, nan
+from itertools import chain, islice
+from math import inf, isfinite, isinf, nan
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,6 +16,7 @@ from numpy.typing import NDArray
 
 from pipeline_lib.errors import InputError
 from pipeline_lib.formats.csv_text import read_lines
+from pipeline_lib.formats.reporting import Report, refuse
 
 if TYPE_CHECKING:
     from _csv import Reader
@@ -22,7 +24,7 @@ if TYPE_CHECKING:
 SEPARATORS = ";\t,| "
 MAX_TITLE_LINES = 50
 MAX_WHOLE_NUMBER = 999_999_999
-SAMPLED_ROWS = 1000
+SAMPLED_CELLS = 20_000
 FRAME_NAMES = ("frame", "frames", "frameno", "framenr", "framenumber", "frameid", "frameidx", "frameindex")
 BLANKS = ("", "-", "na", "n/a", "#n/a", "null", "none")
 UNITS = "mm|cm|km|m|ft|meters|metres|deg|degrees|rad|radians|dbm|dbw|db|mw|w|lin|linear"
@@ -68,10 +70,8 @@ class CsvTable:
 
     def numbers(self, columns: Sequence[Column], *, blanks: bool = False) -> NDArray[np.float64]:
         """Shape (rows, columns). Blank cells, if allowed, are NaN."""
-        values = (
-            self._number(line, each, cells[each.index]) for line, cells in self._rows() for each in columns
-        )
-        numbers = np.fromiter(values, float).reshape(-1, len(columns))
+        rows = (self._row_numbers(line, columns, cells) for line, cells in self._rows())
+        numbers = np.fromiter(chain.from_iterable(rows), float).reshape(-1, len(columns))
         if not blanks and np.isnan(numbers).any():
             row, place = np.argwhere(np.isnan(numbers))[0]
             raise self.error(f"`{columns[place].header}` has no value", "Fill it in, or remove the row", row)
@@ -86,14 +86,16 @@ class CsvTable:
             raise self.error(cause, f"Use whole numbers from 0 to {MAX_WHOLE_NUMBER}", wrong.argmax())
         return np.nan_to_num(numbers, nan=-1).astype(np.int64)
 
-    def refuse_repeats(self, keys: NDArray[np.int64], what: str) -> None:
-        """`keys` has a row for each row of the table, with the frame first."""
+    def distinct_rows(self, keys: NDArray[np.int64], what: str, report: Report = refuse) -> NDArray[np.intp]:
+        """The first row of each key, in key order. `keys` has a row for each row, with the frame first."""
         _, firsts, inverse = np.unique(keys, axis=0, return_index=True, return_inverse=True)
         earlier = firsts[inverse.ravel()]
         if len(repeats := np.flatnonzero(earlier != np.arange(len(keys)))):
             row = repeats[0]
             cause = f"frame {keys[row, 0]} is a duplicate of line {self._line(earlier[row])}"
-            raise self.error(cause, f"Keep one row per {what}", row)
+            others = f" (the first of {len(repeats)} duplicates)" if len(repeats) > 1 else ""
+            report(self.error(cause + others, f"Keep one row per {what}", row))
+        return firsts
 
     def error(self, cause: str, remedy: str, row: int | np.integer | None = None) -> InputError:
         """About a row or, by default, the header."""
@@ -108,7 +110,7 @@ class CsvTable:
         reader = _reader(self.text[self.header_line :], self.separator)
         try:
             for raw_cells in reader:
-                line, cells = self.header_line + reader.line_num, [cell.strip() for cell in raw_cells]
+                line, cells = self.header_line + reader.line_num, list(map(str.strip, raw_cells))
                 if not any(cells) or COMMENT.match(cells[0]) or cells == header:
                     continue
                 if len(cells) < width or any(cells[len(header) :]):
@@ -123,12 +125,21 @@ class CsvTable:
     @cached_property
     def _decimal_mark(self) -> str:
         """Numbers like 1,234 prove nothing. Failing others, semicolons stand for a decimal-comma locale."""
-        cells = (cell for _, cells in islice(self._rows(), SAMPLED_ROWS) for cell in cells)
-        marked = filter(None, map(MARKED_NUMBER.fullmatch, cells))
+        cells = (cell for _, cells in self._rows() for cell in cells)
+        marked = filter(None, map(MARKED_NUMBER.fullmatch, islice(cells, SAMPLED_CELLS)))
         marks = [match[1] for match in marked if not COULD_BE_THOUSANDS.fullmatch(match[0])]
         if not marks:
             return "," if self.separator == ";" else "."
         return max(".,", key=marks.count)
+
+    def _row_numbers(self, line: int, columns: Sequence[Column], cells: list[str]) -> list[float]:
+        """A row of plain numbers takes a short cut, since a sweep table has millions."""
+        chosen = [cells[column.index] for column in columns]
+        if self._decimal_mark == "." and "_" not in "".join(chosen):
+            with suppress(ValueError):
+                if isfinite(sum(numbers := list(map(float, chosen)))):
+                    return numbers
+        return [self._number(line, column, cell) for column, cell in zip(columns, chosen, strict=True)]
 
     def _number(self, line: int, column: Column, cell: str) -> float:
         mark = self._decimal_mark

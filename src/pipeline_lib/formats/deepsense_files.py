@@ -44,7 +44,7 @@ class Arrays:
 
 
 def scenario_files(folder: Path, choice: DeepSense) -> Download | Arrays:
-    finders = {"download": _download, "arrays": _arrays, "matlab": _matlab}
+    finders = {"arrays": _arrays, "download": _download, "matlab": _matlab}
     for form in [choice.form] if choice.form else finders:
         if found := finders[form](folder, choice.scenario):
             return found
@@ -54,10 +54,11 @@ def scenario_files(folder: Path, choice: DeepSense) -> Download | Arrays:
 
 
 def _download(folder: Path, scenario: int) -> Download | None:
-    indexes = find(folder, f"scenario{scenario}.csv") + find(folder, f"scenario{scenario}_dev.csv")
-    if not indexes:
+    # The archives unpack into one or two folders.
+    patterns = (f"{'*/' * depth}scenario{scenario}{end}.csv" for depth in range(3) for end in ("", "_dev"))
+    index = next((path for pattern in patterns for path in find(folder, pattern)), None)
+    if index is None:
         return None
-    index = indexes[0][0]
     try:
         rows = dict(enumerate(csv.DictReader(read_lines(index), restval=""), start=2))
     except csv.Error as error:
@@ -82,11 +83,13 @@ def _sample_path(index: Path, line: int, cell: str) -> Path:
     if relative.split("/")[0] in ("", ".", "..") or ":" in relative or "\0" in relative:
         cause = f"{cell!r} is not a file inside the scenario's folder"
         raise InputError(index, cause, "Use the scenario's CSV file as downloaded", line=line)
-    return index.parent / relative
+    if not (path := index.parent / relative).is_file():
+        raise InputError(index, f"names {relative}, which is missing", "Unpack the scenario again", line=line)
+    return path
 
 
 def _arrays(folder: Path, scenario: int) -> Arrays | None:
-    paths = [path for path, _ in find(folder, f"scenario{scenario}_*.npy")]
+    paths = find(folder, f"scenario{scenario}_*.npy")
     if not paths:
         return None
     files = {}

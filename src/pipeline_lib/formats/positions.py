@@ -1,13 +1,14 @@
 """The positions table: where the user's antenna is in each frame."""
 
 from collections.abc import Mapping
-from math import degrees
+from math import degrees, tau
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pipeline_lib.formats.csv_table import Column, CsvTable, read_csv_table
+from pipeline_lib.formats.reporting import Report, refuse
 from pipeline_lib.formats.site_description import Origin, PositionOptions
 from pipeline_lib.formats.track_table import Track
 
@@ -40,10 +41,10 @@ DEGREES = dict.fromkeys(("", "deg", "degrees"), 1.0) | dict.fromkeys(("rad", "ra
 MAX_RANGE_M = 50_000.0  # from the origin; further off, latitude and longitude are swapped or a fix was lost
 
 
-def read_positions(path: Path, options: PositionOptions) -> Track:
+def read_positions(path: Path, options: PositionOptions, report: Report = refuse) -> Track:
     table = read_csv_table(path)
     frames = table.frames()
-    table.refuse_repeats(frames[:, None], "frame")
+    order = table.distinct_rows(frames[:, None], "frame", report)
     x, y = table.column(X_NAMES), table.column(Y_NAMES)
     if x and y:
         position_m = np.column_stack(
@@ -51,10 +52,10 @@ def read_positions(path: Path, options: PositionOptions) -> Track:
         )
     else:
         position_m = _from_gps(table, options)
-    heading_deg = _heading(table, options.heading_from or ("x" if x and y else None))
-    order = np.argsort(frames)
+    on_a_map = not (x and y) or x.name.startswith("east")  # where a heading is often a compass bearing
+    heading_deg = _heading(table, options.heading_from or (None if on_a_map else "x"))
     heading_deg = None if heading_deg is None else heading_deg[order]
-    return Track(np.zeros_like(frames), frames[order], position_m[order], heading_deg)
+    return Track(np.zeros_like(order), frames[order], position_m[order], heading_deg)
 
 
 def east_north_m(fixes_deg: NDArray[np.float64], origin: Origin) -> NDArray[np.float64]:
@@ -85,6 +86,9 @@ def _from_gps(table: CsvTable, options: PositionOptions) -> NDArray[np.float64]:
     altitude = table.column(ALTITUDE_NAMES)
     if altitude and options.origin.altitude_m is not None:
         return np.column_stack([level_m, _scaled(table, altitude, METRES) - options.origin.altitude_m])
+    if altitude and options.height_m is None and not table.column(Z_NAMES):
+        remedy = "Set `positions.origin.altitude_m`, or `positions.height_m` to the antenna's height"
+        raise table.error("has an altitude, but nothing says where z is zero", remedy)
     return np.column_stack([level_m, _z(table, options)])
 
 
@@ -92,8 +96,7 @@ def _z(table: CsvTable, options: PositionOptions) -> NDArray[np.float64]:
     if column := table.column(Z_NAMES):
         return _scaled(table, column, METRES)
     if options.height_m is None:
-        other = ", or `positions.origin.altitude_m` to use the altitude" * bool(table.column(ALTITUDE_NAMES))
-        raise table.error("has no z column", f"Set `positions.height_m` to the antenna's height{other}")
+        raise table.error("has no z column", "Set `positions.height_m` to the antenna's height")
     return np.full(len(table.frames()), options.height_m)
 
 
@@ -105,6 +108,9 @@ def _heading(table: CsvTable, measured_from: str | None) -> NDArray[np.float64] 
         cause = f"`{column.header}` may be a compass bearing or an angle from east"
         raise table.error(cause, "Set `positions.heading_from` to north or x")
     angle_deg = _scaled(table, column, DEGREES)
+    if not column.unit and 0 < np.abs(angle_deg).max() <= tau + 0.01:
+        cause = f"`{column.header}` stays within 2 pi, so it may be in radians"
+        raise table.error(cause, f"Name the column {column.name}_rad or {column.name}_deg")
     return 90 - angle_deg if measured_from == "north" else angle_deg
 
 

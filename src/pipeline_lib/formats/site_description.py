@@ -19,6 +19,7 @@ from pipeline_lib.geometry.devices import BaseStation, Camera
 from pipeline_lib.settings import Settings, Vector
 
 MaskValue = NonNegativeInt | tuple[NonNegativeInt, NonNegativeInt, NonNegativeInt]
+FrameOffset = Annotated[int, Field(gt=-(10**9), lt=10**9)]
 DEEPSENSE_FRAME_RATE_HZ = 10.0
 MAX_WILDCARDS = 4  # in one name: matching time grows as a power of their number
 
@@ -29,10 +30,14 @@ class FilePatterns(Settings):
     scan: str = "scan.*"
     trajectories: str = "trajectories/*"
     positions: str = "positions.csv"
-    images: str = "images/{camera}/{frame}.*"
-    masks: str = "masks/{camera}/{frame}.*"
+    images: str = "images/{camera}/*{frame}.*"
+    masks: str = "masks/{camera}/*{frame}.*"
     rays: str = "rays"
     sweeps: str = "sweeps.csv"
+
+    def is_chosen(self, key: str) -> bool:
+        """A pattern of the user's own must fit something, whereas a default need not."""
+        return getattr(self, key) not in ("", FilePatterns.model_fields[key].default)
 
     @field_validator("*")
     @classmethod
@@ -79,7 +84,7 @@ class SweepOptions(Settings):
 
 class DeepSense(Settings):
     scenario: PositiveInt
-    form: Literal["download", "arrays", "matlab"] | None = None  # by default, the first of these found
+    form: Literal["arrays", "download", "matlab"] | None = None  # by default, the first of these found
 
 
 class SiteDescription(Settings):
@@ -91,7 +96,9 @@ class SiteDescription(Settings):
     user_orientation_deg: Vector = (0.0, 0.0, 0.0)  # on the vehicle, whose heading adds to the yaw
     receivers: Literal["user", "route", "grid"] = "user"
     rx_set: PositiveInt | None = None
-    ray_frame_offset: int = 0
+    rx: PositiveInt | None = None  # the user's point, where each frame has several
+    ray_frame_offset: FrameOffset = 0  # added to the export's frame numbers
+    image_frame_offset: FrameOffset = 0  # added to the numbers of images and masks
     allow_gaps: bool = False  # frame numbers may skip, and rays may cover only some frames
     position_tolerance_m: PositiveFloat = 0.02  # between the rays' ends and the declared positions
     cameras: tuple[Camera, ...] = ()
@@ -107,7 +114,7 @@ class SiteDescription(Settings):
     def _deepsense_defaults(cls, data: Any) -> Any:
         if not (isinstance(data, dict) and data.get("deepsense")):
             return data
-        station = BaseStation(name="unit1", tx_set=1, position_m=(0.0, 0.0, 0.0))
+        station = BaseStation(name="unit1", tx_set=1)
         return {"frame_rate_hz": DEEPSENSE_FRAME_RATE_HZ, "base_stations": (station,)} | data
 
     @field_validator("bounds_m")
@@ -116,6 +123,17 @@ class SiteDescription(Settings):
         if bounds_m and any(low >= high for low, high in zip(*bounds_m, strict=True)):
             raise ValueError("the first corner is not below the second on every axis. Give the lowest first")
         return bounds_m
+
+    @field_validator("base_stations", mode="before")
+    @classmethod
+    def _numbered_in_order(cls, stations: Any) -> Any:
+        """A measured site has no numbers of InSite's to give."""
+        if not isinstance(stations, list | tuple):
+            return stations
+        return [
+            {"tx_set": number} | station if isinstance(station, dict) else station
+            for number, station in enumerate(stations, start=1)
+        ]
 
     @field_validator("base_stations")
     @classmethod
@@ -153,6 +171,8 @@ class SiteDescription(Settings):
             raise ValueError(
                 f"`camera_grid` names {names}, which `cameras` lacks. Use the same names in both"
             )
+        if self.rx and self.receivers != "user":
+            raise ValueError(f"the points of a {self.receivers} are its frames. Remove `rx`")
         if self.deepsense and (len(self.base_stations) != 1 or self.receivers != "user"):
             raise ValueError("a DeepSense site has one base station and one user. Remove the other settings")
         return self

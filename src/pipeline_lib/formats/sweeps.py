@@ -42,15 +42,15 @@ def read_sweeps(path: Path, options: SweepOptions, stations: Sequence[str], beam
     table = read_csv_table(path)
     links = np.column_stack([table.frames(), _stations(table, stations)])
     if power_columns := _power_columns(table, beams):
-        table.refuse_repeats(links, "frame and station")
+        table.distinct_rows(links, "frame and station")
         return ranked_sweeps(links[:, 0], links[:, 1], _linear(table, power_columns, options))
     pairs = _listed_pairs(table, options, beams)
     power_column = table.column(POWER_NAMES)
     if power_column is None:
-        table.refuse_repeats(links, "frame and station")
+        table.distinct_rows(links, "frame and station")
         links, pairs = links[pairs >= 0], pairs[pairs >= 0, None]
         return Sweeps(links[:, 0], links[:, 1], pairs, np.full(pairs.shape, np.nan))
-    table.refuse_repeats(np.column_stack([links, pairs]), "frame, station and beam")
+    table.distinct_rows(np.column_stack([links, pairs]), "frame, station and beam")
     powers = _linear(table, [power_column], options)[:, 0]
     if (half_filled := (pairs < 0) != np.isnan(powers)).any():
         raise table.error("has a beam or a power, but not both", "Fill in the other", half_filled.argmax())

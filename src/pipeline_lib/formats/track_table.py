@@ -46,6 +46,7 @@ def track_table(
         pa.table({"track": track.track, "frame": track.frame, **axes, "heading_deg": heading}),
         stations=[station.model_dump(mode="json") for station in stations],
         rx_sets=rx_sets,
+        rx=site.rx,
         grid=site.receivers == "grid",
         frame_rate_hz=site.frame_rate_hz,
         user_orientation_deg=site.user_orientation_deg,

@@ -17,6 +17,7 @@ Location = Sequence[str | int]
 MAX_BYTES = 1_000_000
 MAX_DEPTH = 32
 MAX_VALUES = 200_000  # with aliases expanded
+MAX_FAULTS = 100  # told at once
 PLAIN_SCALARS = {
     "null": r"~|null|Null|NULL|",
     "bool": r"true|True|TRUE|false|False|FALSE",
@@ -126,12 +127,24 @@ def validated(model: type[Model], data: Mapping[str, Any], source: Path | str) -
     from_file = isinstance(source, Path) and source.is_file()
     root = yaml.compose(Path(source).read_bytes(), _Loader) if from_file else None
     problems: dict[str, InputError] = {}
-    for fault in faults:
+    for fault in faults[:MAX_FAULTS]:
         location = _typed_location(data, fault)
         key = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in location).lstrip(".")
         cause, remedy = _explain(model, key, fault)
-        problems.setdefault(key, InputError(source, cause, remedy, line=_line(root, location)))
+        if not _follows_from_another(fault, faults[:MAX_FAULTS]):
+            problems.setdefault(key, InputError(source, cause, remedy, line=_line(root, location)))
     raise InputErrors(list(problems.values()))
+
+
+def _follows_from_another(fault: Mapping[str, Any], faults: Sequence[Mapping[str, Any]]) -> bool:
+    """A misspelt key is missing too, and a list is too short without its faulty item."""
+    place = fault["loc"]
+    if fault["type"] == "missing":
+        unknown = [each["loc"] for each in faults if each["type"] == "extra_forbidden"]
+        return bool(
+            get_close_matches(str(place[-1]), [k[-1].lower() for k in unknown if k[:-1] == place[:-1]])
+        )
+    return fault["type"] == "too_short" and any(each["loc"][:-1] == place for each in faults)
 
 
 def _typed_location(data: Any, fault: Mapping[str, Any]) -> Location:

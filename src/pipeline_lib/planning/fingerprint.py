@@ -1,16 +1,17 @@
 """A digest of users' files, since Snakemake misses edits inside folders and replacements with older dates."""
 
 import hashlib
+import os
 from collections.abc import Iterable
 from pathlib import Path
 
 
-def fingerprint(files: Iterable[Path], root: Path | None = None) -> str:
+def fingerprint(files: Iterable[Path | str], root: Path | None = None) -> str:
     """Covers each file's name (below `root`, so that the folder may move), size and date, at one stat each."""
     prefix = f"{root}/"
     lines = []
     for path in files:
-        status = path.stat()
-        name = str(path).removeprefix(prefix) if root else path.name
+        status = os.stat(path)  # noqa: PTH116 (a study has a million files, and strings are cheaper)
+        name = str(path).removeprefix(prefix) if root else Path(path).name
         lines.append(f"{name}\0{status.st_size}\0{status.st_mtime_ns}")
     return hashlib.sha256("\n".join(sorted(lines)).encode(errors="surrogateescape")).hexdigest()[:16]

@@ -1,5 +1,6 @@
 """What the planner knows of a site's raw files: which there are, and how to tell that they changed."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -17,8 +18,8 @@ GENERATED_SITES = Path("results/sites")
 # The keys of site.yaml that bear on each kind of file. Any key not named here bears on the positions.
 DESCRIBED_BY: dict[Kind, set[str]] = {
     "scan": {"bounds_m"},
-    "images": {"cameras", "camera_grid", "bounds_m"},
-    "masks": {"mask_values"},
+    "images": {"cameras", "camera_grid", "bounds_m", "image_frame_offset"},
+    "masks": {"mask_values", "image_frame_offset"},
     "rays": {"receivers", "ray_frame_offset"},
     "sweeps": set(),
 }
@@ -98,13 +99,12 @@ class SuppliedSite:
             self._digests[key] = fingerprint(files, self.folder) if files else None
         return self._digests[key]
 
-    def _files(self, kind: Kind, name: str) -> list[Path]:
+    def _files(self, kind: Kind, name: str) -> Sequence[Path | str]:
         if kind == "scan":
             return [scan] if (scan := self._raw.scan_file()) else []
         trajectory = self._raw.trajectory(name)
         if kind in ("images", "masks"):
-            frames = trajectory.images() if kind == "images" else trajectory.masks()
-            return [path for cameras in frames.values() for path in cameras.values()]
+            return trajectory.frame_files(kind)
         listings = {"rays": trajectory.ray_files, "positions": trajectory.position_files, "sweeps": trajectory.sweep_files}
         return listings[kind]()
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+import pyarrow as pa
+
 from pipeline_lib.formats.insite.study import read_export
 from pipeline_lib.formats.raw_site import RawTrajectory
 from pipeline_lib.formats.ray_table import RayTable
@@ -13,4 +15,11 @@ def read_rays(trajectory: RawTrajectory) -> Iterator[RayTable]:
         trajectory.rays_folder(),
         points_are_frames=site.receivers != "user",
         frame_offset=site.ray_frame_offset,
+    )
+
+
+def exported_links(trajectory: RawTrajectory) -> pa.Table | None:
+    """The link table, if the trajectory has rays."""
+    return (
+        pa.concat_tables(batch.links for batch in read_rays(trajectory)) if trajectory.ray_files() else None
     )

@@ -1,20 +1,20 @@
 """What a trajectory says of its user and base stations, whichever files it comes from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
+import pyarrow as pa
 
 from pipeline_lib.errors import InputError
 from pipeline_lib.formats.deepsense import Scenario, read_scenario
 from pipeline_lib.formats.positions import read_positions
 from pipeline_lib.formats.raw_site import RawTrajectory
+from pipeline_lib.formats.reporting import Report, refuse
 from pipeline_lib.formats.sweeps import Sweeps, read_sweeps
-from pipeline_lib.formats.track_table import Track
+from pipeline_lib.formats.track_table import Track, track_table
 from pipeline_lib.geometry.devices import BaseStation
 from pipeline_lib.sites.user_links import UserLinks, receiver_rows
-from pipeline_lib.sites.wording import spans
 
 
 @dataclass(frozen=True)
@@ -24,14 +24,17 @@ class Recording:
     trajectory: RawTrajectory
     user: UserLinks | None
 
-    def track(self) -> Track:
+    def track(self, report: Report = refuse) -> Track:
         """From the positions table or, if there is none, from the rays."""
         site, user = self.trajectory.description, self.user
         if self._scenario:
-            return self._scenario.track
+            around_station = self._scenario.track
+            return replace(
+                around_station, position_m=around_station.position_m + self.stations()[0].position_m
+            )
         if files := self.trajectory.position_files():
-            table = read_positions(files[0], site.positions)
-            return Track(table.track + self._only_track(), table.frame, table.position_m, table.heading_deg)
+            table = read_positions(files[0], site.positions, report)
+            return replace(table, track=table.track + self._only_track())
         if user is None:
             cause = f"holds neither positions (`{site.files.positions}`) nor rays"
             remedy = "Set `files.positions`, `files.rays` or `files.trajectories`, or `deepsense.scenario`"
@@ -41,10 +44,13 @@ class Recording:
             raise InputError(self.trajectory.rays_folder(), cause, "Add a positions table or the paths files")
         return Track(user.track[rows], user.frame[rows], user.rx_m[rows])
 
+    def track_table(self) -> pa.Table:
+        rx_sets = self.user.rx_sets if self.user else []
+        return track_table(self.track(), self.stations(), self.trajectory.description, rx_sets)
+
     def stations(self) -> tuple[BaseStation, ...]:
         """The base stations, each with its position."""
-        stations = self._named_stations()
-        return tuple(self._located(station, place) for place, station in enumerate(stations))
+        return tuple(self._located(station, place) for place, station in enumerate(self._named_stations()))
 
     def sweeps(self, beams: tuple[int, int]) -> Sweeps | None:
         site = self.trajectory.description
@@ -54,21 +60,6 @@ class Recording:
             self._only_track()
             return read_sweeps(files[0], site.sweeps, [each.name for each in self._named_stations()], beams)
         return None
-
-    def sweep_rows(self, track: Track, sweeps: Sweeps) -> NDArray[np.intp]:
-        """The row of `track` for each sweep."""
-        if (lacking := ~np.isin(sweeps.frame, track.frame)).any():
-            cause = f"has sweeps for {spans(sweeps.frame[lacking])}, missing from the positions"
-            raise InputError(self.trajectory.sweep_files()[0], cause, "Number the frames alike in both")
-        order = np.argsort(track.frame)
-        return order[np.searchsorted(track.frame, sweeps.frame, sorter=order)]
-
-    def require_positions(self, track: Track, user: UserLinks) -> None:
-        """A positions table must cover every frame of the rays."""
-        lacking = track.rows(user.track, user.frame) < 0
-        if lacking.any() and (files := self.trajectory.position_files()):
-            cause = f"is missing {spans(user.frame[lacking])}, which the rays have"
-            raise InputError(files[0], cause, "Add the rows, or set `ray_frame_offset`")
 
     @cached_property
     def _scenario(self) -> Scenario | None:
@@ -85,6 +76,8 @@ class Recording:
     def _located(self, station: BaseStation, place: int) -> BaseStation:
         if station.position_m is not None:
             return station
+        if self.trajectory.description.deepsense:  # its positions count from the base station
+            return station.model_copy(update={"position_m": (0.0, 0.0, 0.0)})
         seen_m = self.user.tx_m[self.user.station == place] if self.user else np.empty((0, 3))
         if not len(seen_m := seen_m[np.isfinite(seen_m).all(axis=1)]):
             cause = f"no ray gives the position of the base station {station.name}"

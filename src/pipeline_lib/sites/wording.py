@@ -1,6 +1,6 @@
 """Short wording for faults that repeat over many frames."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -25,3 +25,12 @@ def ranges(firsts: np.ndarray, lasts: np.ndarray) -> str:
 
 def point(position_m: Iterable[float]) -> str:
     return "(" + ", ".join(f"{value:.3f}" for value in position_m) + ")"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"
+
+
+def listed(names: Sequence[str]) -> str:
+    """Such as `a, b and c`."""
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
