@@ -28,6 +28,7 @@ def plain_scores(network, examples, windows):
     inputs = [window_inputs(examples, window) for window in windows]
     position_m, masks, voxels = map(torch.stack, zip(*inputs, strict=True))
     dynamic = network.dynamic(masks.flatten(0, 1)).unflatten(0, masks.shape[:2])
-    scores = network(position_m, dynamic, network.static(voxels))
+    user = network.user(position_m.flatten(0, 1)).unflatten(0, masks.shape[:2])
+    scores = network(user, dynamic, network.static(voxels))
     stations = [examples.links.station[examples.links.window == window] for window in windows]
     return torch.cat([scores[index, rows] for index, rows in enumerate(stations)])

@@ -56,7 +56,8 @@ def prepared_grid(folder, name, stations=3):
 
 
 def write_trajectory(folder, name, track, stations, shift, outage=lambda x_m, _: x_m < 0, **description):
-    devices = [BaseStation(name=f"bs{i}", tx_set=i + 1, position_m=(7 * i, 0, 8)) for i in range(stations)]
+    along_m = 10 + 4 * (np.arange(stations) - (stations - 1) / 2)
+    devices = [BaseStation(name=f"bs{i}", tx_set=i + 1, position_m=(x, 0, 8)) for i, x in enumerate(along_m)]
     row, station = np.divmod(np.arange(len(track.frame) * stations), stations)
     x_m, ones = track.position_m[row, 0], np.ones_like(row)
     pairs = np.where(outage(x_m, station), -1, best_pair(x_m, station, shift))[:, None]

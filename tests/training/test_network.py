@@ -84,7 +84,7 @@ def test_fine_tuning_moves_neither_the_frozen_weights_nor_their_statistics(examp
 
 
 def test_a_grown_head_keeps_the_old_stations_scores(network):
-    inputs = torch.randn(4, 3, 3), torch.randn(4, 3, 128), torch.randn(4, 116)
+    inputs = torch.randn(4, 3, 12), torch.randn(4, 3, 128), torch.randn(4, 116)
     before = network.eval()(*inputs)
     network.grow_head(5)
     torch.testing.assert_close(network(*inputs), before[:, [0, 1, 0, 1, 0]])

@@ -34,6 +34,7 @@ with plain_errors():
     settings = load_config(*config_files, overrides=workflow.config_settings.config)
     study = Study(settings)
     if workflow.is_main_process:
+        study.check_targets(sys.argv[1:])
         study.survey()
 
 
@@ -124,6 +125,8 @@ def prepare_run():
     """Name any missing program or library before the first job, if a planned job needs it."""
     jobs = list(workflow.dag.needrun_jobs())
     with plain_errors():
+        if not study.targets and any(job.name == "all" for job in jobs):
+            raise InputError("config", "no site is a target", "Give one `role: target`, or name a file to make")
         if any(job.name in ("scan_site", "render_frames", "render_blend", "trace_rays") for job in jobs):
             from pipeline_lib.simulation.requirements import check_simulator
 

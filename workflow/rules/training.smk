@@ -56,7 +56,7 @@ rule publish:
         checkpoint=default_run("checkpoint.pt"),
         summary=default_run("figures.json"),
     output:
-        output="results/finetune/{site}.pt",
+        output=paths.PUBLISHED,
     log:
         "logs/publish/{site}.log",
     benchmark:

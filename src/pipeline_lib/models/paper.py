@@ -68,18 +68,17 @@ class PaperNetwork(nn.Module):
     def stations(self) -> int:
         return self.head.out_features // self.pairs
 
-    def forward(self, position_m: Tensor, dynamic: Tensor, static: Tensor) -> Tensor:
+    def forward(self, user: Tensor, dynamic: Tensor, static: Tensor) -> Tensor:
         """Eq. 21f and 21g, before the softmax.
 
         Args:
-            position_m: The user's position, shape (windows, frames, 3).
+            user: What `self.user` made of each frame's position, shape (windows, frames, 12).
             dynamic: What `self.dynamic` made of each frame's mask, shape (windows, frames, 128).
             static: What `self.static` made of the site's voxels, shape (windows, 116).
 
         Returns:
             Scores, shape (windows, stations, pairs).
         """
-        user = self.user(position_m.flatten(0, 1)).unflatten(0, position_m.shape[:2])
         fused = torch.cat([user, dynamic, static[:, None].expand(-1, user.shape[1], -1)], dim=2)
         return self.head(self.lstm(fused)[0][:, -1]).unflatten(1, (self.stations, self.pairs))
 

@@ -1,6 +1,7 @@
 """Which sites a result is made from, and which of their files."""
 
 import hashlib
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,7 @@ LABELS = "results/labels/{site}/{trajectory}.parquet"
 SEGMENTATION_SCORES = "results/segmentation/{sources}/{site}/{trajectory}.json"
 DYNAMIC_MASKS = "results/dynamic/{sources}/{site}/{trajectory}.frames"
 PRETRAINED = "results/pretrain/paper/trajectory/{sources}.pt"
+PUBLISHED = "results/finetune/{site}.pt"
 RUN = "results/runs/paper/trajectory/{site}/{fraction}/{seed}"
 
 
@@ -74,6 +76,17 @@ class Study:
             "motion": config.motion if cameras else None,
             "voxels": config.voxels if scans else None,
         }
+
+    def check_targets(self, command_line: Iterable[str]) -> None:
+        """Say why a checkpoint cannot be made, where Snakemake would only miss a rule."""
+        asked = [path.stem for path in map(Path, command_line) if path.match(PUBLISHED.format(site="*"))]
+        for name in asked:
+            if name not in self.sites:
+                remedy = f"Ask for one of its sites ({', '.join(self.sites)}), or add this one under `sites`"
+                raise InputError(PUBLISHED.format(site=name), f"the config has no site named {name}", remedy)
+        for name in (*asked, *self.targets):
+            if not self._sources_without(name):
+                raise InputError(f"site {name}", "there is no other site to pretrain on", "Add a source site")
 
     def survey(self) -> None:
         """List every site's files now, so that what is amiss is told plainly and before any job."""

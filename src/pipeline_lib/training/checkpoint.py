@@ -8,7 +8,7 @@ from typing import Any
 from pipeline_lib.models.paper import PaperNetwork
 from pipeline_lib.torch_files import load_torch_file, save_torch_file
 from pipeline_lib.training.examples import Examples, Site
-from pipeline_lib.training.scorer import position_frames
+from pipeline_lib.training.views import site_views
 
 KIND = "checkpoint"
 
@@ -34,7 +34,7 @@ def describe_sites(examples: Examples) -> dict[str, dict[str, Any]]:
 
 
 def _describe(site: Site, positions: str) -> dict[str, Any]:
-    origins_m, axes = position_frames(site, positions)
+    origins_m, axes = site_views(site, positions)
     return {
         "simulated_by": site.facts["simulated_by"],
         "label_method": site.facts["method"],

@@ -12,32 +12,17 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from pipeline_lib.errors import InputError
 from pipeline_lib.formats.frame_stack import FrameStack
 from pipeline_lib.formats.voxel_file import read_voxels
-from pipeline_lib.geometry.poses import rotation
 from pipeline_lib.hardware import fast_bfloat16, pick_device
 from pipeline_lib.models.paper import DYNAMIC_FEATURES, STATIC_FEATURES, PaperNetwork
-from pipeline_lib.training.examples import Examples, Links, Rows, Site
+from pipeline_lib.training.examples import Examples, Links, Rows
 from pipeline_lib.training.settings import Training
+from pipeline_lib.training.views import Views
 
 FRAMES_PER_CALL = 16  # activations of this many frames stay in the processor's cache
+STEADYING_POSITIONS = 4096
 STATIC_COST_STEPS = 4  # volumes are dear: each site's is encoded once in this many steps, on average
-
-
-def position_frames(site: Site, positions: str) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """The origin, shape (views, 3), and axes, shape (views, 3, 3), that positions are given to the network in.
-
-    There is one view of the whole site, from the mean of its base stations, or one from each station's array.
-    """
-    origins_m = site.station_positions_m
-    if positions == "site":
-        known_m = origins_m[np.isfinite(origins_m[:, 0])]
-        return known_m.mean(axis=0, keepdims=True) if len(known_m) else np.zeros((1, 3)), np.eye(3)[None]
-    if np.isnan(origins_m).any():
-        cause = "model.positions is `station`, but a base station has no position"
-        raise InputError(f"site {site.files.name}", cause, "Give each one its position_m")
-    return origins_m, rotation([station.orientation_deg for station in site.stations])
 
 
 class Scorer:
@@ -50,9 +35,8 @@ class Scorer:
         has_masks = [[stack is not None for stack in stacks] for stacks in self._stacks]
         keys = zip(examples.frames.site, examples.frames.trajectory, strict=True)
         self._has_mask = np.array([has_masks[site][trajectory] for site, trajectory in keys])
-        origins_m, axes = zip(*(position_frames(s, examples.model.positions) for s in examples.sites), strict=True)
-        self._first_view = np.cumsum([0, *map(len, origins_m)])
-        self._origins_m, self._axes = np.concatenate(origins_m), np.concatenate(axes)
+        self._views = Views(examples)
+        self._steadying_m = np.empty((0, 3))
         self._training_sites: Rows = np.empty(0, np.intp)
         # A site without cameras or a scan keeps these zeros.
         self.memory = {
@@ -63,6 +47,9 @@ class Scorer:
     def select(self, windows: Rows) -> None:
         """Say which windows training will draw from."""
         self._training_sites = np.unique(self.examples.frames.site[windows])
+        links = self.examples.links_of(windows)
+        spread = links[np.arange(STEADYING_POSITIONS) * len(links) // STEADYING_POSITIONS]
+        self._steadying_m = self._views.positions_m(spread.window, self._views.station(spread))
 
     @torch.no_grad()
     def remember(self, windows: Rows, generator: np.random.Generator) -> None:
@@ -107,18 +94,23 @@ class Scorer:
 
     def _score(self, windows: Rows, rows: Rows, dynamic: Tensor, static: Tensor) -> tuple[Tensor, Links]:
         links = self.examples.links_of(windows)
-        per_station = self.examples.model.positions == "station"
-        views = np.column_stack([links.window, links.station * per_station])
-        (window, station), link_view = (part.T for part in np.unique(views, axis=0, return_inverse=True))
-        frames, site = self.examples.frames_of(window), self.examples.frames.site[window]
-        view = self._first_view[site] + station
-        position_m = (self.examples.frames.position_m[frames] - self._origins_m[view, None]) @ self._axes[view]
+        station = self._views.station(links)
+        views, link_view = np.unique(np.column_stack([links.window, station]), axis=0, return_inverse=True)
+        window = views[:, 0]
+        frames = self.examples.frames_of(window)
         scores = self.network(
-            torch.tensor(position_m, dtype=torch.float32, device=self.device),
+            self._encode_positions(self._views.positions_m(frames, views[:, 1:])),
             self._gather(dynamic, np.searchsorted(rows, frames)),
-            self._gather(static, site),
+            self._gather(static, self.examples.frames.site[window]),
         )
-        return scores[link_view.ravel(), links.station * (not per_station)], links
+        return scores[link_view.ravel(), links.station - station], links
+
+    def _encode_positions(self, position_m: NDArray[np.float64]) -> Tensor:
+        """A batch's own mean would shift its positions by a metre or so, so BatchNorm sees many others too."""
+        batch_m = position_m.reshape(-1, 3)
+        seen_m = np.concatenate([batch_m, self._steadying_m]) if self.network.user.training else batch_m
+        features = self.network.user(torch.tensor(seen_m, dtype=torch.float32, device=self.device))
+        return features[: len(batch_m)].unflatten(0, position_m.shape[:2])
 
     def _gather(self, features: Tensor, rows: Rows) -> Tensor:
         # Unlike indexing, this sums its gradients in a fixed order, so runs repeat exactly.
