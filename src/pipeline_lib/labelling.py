@@ -144,5 +144,6 @@ def _codebooks(radio: Radio) -> tuple[Codebook, Codebook]:
 
 
 def _sweep_size(tx: Codebook, rx: Codebook, radio: Radio) -> Size:
-    per_path = radio.taps + radio.max_paths + sum(book.beams + prod(book.shape) for book in (tx, rx))
-    return Size(per_link=2 * tx.beams * rx.beams, per_path=per_path // 2)
+    responses = sum(sum(factor.shape) for book in (tx, rx) for factor in book.factors)
+    halves = max(tx.beams, rx.beams)
+    return Size(tx.beams * rx.beams, (min(radio.taps, radio.subcarriers) + responses + halves) // 2)

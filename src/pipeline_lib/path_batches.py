@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from pipeline_lib.errors import InputError
 from pipeline_lib.formats.ray_table import LINK_KEY, PATH_LIMITS, RayTable
+from pipeline_lib.geometry.phasor import phasor
 from pipeline_lib.geometry.poses import unit_vector
 from pipeline_lib.progress import progress
 from pipeline_lib.radio.paths import Paths, to_array_frame
@@ -65,10 +66,10 @@ def link_name(rays: RayTable, link: int) -> str:
 def _paths(
     kept: dict[str, NDArray], coherent: bool, radio: Radio, tx_rotation: Rotations, rx_rotation: Rotations
 ) -> Paths:
-    phase_rad = np.deg2rad(kept["phase_deg"]) if coherent else 0.0
+    turn = phasor(np.deg2rad(kept["phase_deg"])) if coherent else 1 + 0j
     excess_delay_s = kept["delay_s"] - kept["delay_s"].min(axis=1, keepdims=True)
     return Paths(
-        gain=np.exp(kept["power_dbm"] * (np.log(10) / 20) + 1j * phase_rad),
+        gain=np.exp(kept["power_dbm"] * (np.log(10) / 20)) * turn,
         delay_samples=excess_delay_s / radio.sample_period_s if coherent else None,
         departure=to_array_frame(unit_vector(kept["aod_zenith_deg"], kept["aod_azimuth_deg"]), tx_rotation),
         arrival=to_array_frame(unit_vector(kept["aoa_zenith_deg"], kept["aoa_azimuth_deg"]), rx_rotation),

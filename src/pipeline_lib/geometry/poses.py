@@ -3,6 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from pipeline_lib.geometry.phasor import phasor
+
 
 def rotation(orientation_deg: ArrayLike) -> NDArray[np.float64]:
     """Rz(yaw) Ry(pitch) Rx(roll), whose columns are the local axes in the site frame.
@@ -25,9 +27,8 @@ def rotation(orientation_deg: ArrayLike) -> NDArray[np.float64]:
 
 def unit_vector(zenith_deg: ArrayLike, azimuth_deg: ArrayLike) -> NDArray[np.float64]:
     """The direction, shape (..., 3), at a zenith angle from +z and an azimuth from +x toward +y."""
-    zenith_rad, azimuth_rad = np.deg2rad(zenith_deg), np.deg2rad(azimuth_deg)
-    level = np.sin(zenith_rad)
-    return np.stack([level * np.cos(azimuth_rad), level * np.sin(azimuth_rad), np.cos(zenith_rad)], axis=-1)
+    zenith, azimuth = phasor(np.deg2rad(zenith_deg)), phasor(np.deg2rad(azimuth_deg))
+    return np.stack([zenith.imag * azimuth.real, zenith.imag * azimuth.imag, zenith.real], axis=-1)
 
 
 def zenith_azimuth_deg(direction: ArrayLike) -> tuple[NDArray[np.float64], NDArray[np.float64]]:

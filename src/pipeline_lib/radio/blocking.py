@@ -1,6 +1,6 @@
 """Loops over blocks that fit the processor's cache, where NumPy is several times faster."""
 
-BLOCK_BYTES = 1 << 19
+BLOCK_BYTES = 1 << 20
 
 
 def cache_slices(items: int, item_bytes: int) -> list[slice]:

@@ -17,6 +17,6 @@ def channel_matrices(paths: Paths, radio: Radio, subcarriers: NDArray[np.intp]) 
     """
     assert paths.delay_samples is not None
     spectra = np.fft.fft(path_taps(paths.delay_samples, radio), radio.subcarriers)[..., subcarriers]
-    received = paths.gain[:, None] * steering(radio.user.shape, paths.arrival)
-    weighted = np.einsum("lpk,lrp->lkrp", spectra, received)
-    return weighted @ steering(radio.base_station.shape, paths.departure).conj().swapaxes(1, 2)[:, None]
+    received = paths.gain * steering(radio.user.shape, paths.arrival)
+    weighted = np.einsum("lpk,rlp->lkrp", spectra, received)
+    return weighted @ steering(radio.base_station.shape, paths.departure).conj().transpose(1, 2, 0)[:, None]

@@ -1,11 +1,13 @@
 """Steering vectors (Eq. 3 and 4) and the beams that weight them."""
 
 from dataclasses import dataclass
+from functools import reduce
 from math import prod
 
 import numpy as np
 from numpy.typing import NDArray
 
+from pipeline_lib.geometry.phasor import phasor
 from pipeline_lib.radio.ranking import rounded_to_ties
 
 PATTERN_SAMPLES = 256  # per axis, at least, in the search for a beam's peak
@@ -18,7 +20,7 @@ class Codebook:
     Attributes:
         shape: Elements along local x and y. Element (nx, ny) has the index ny Nx + nx.
         factors: Matrices (elements, beams) whose Kronecker product has a beam in each column: one for y
-            and one for x where the beams separate, else a single one.
+            and one for x for DFT beams, else a single one.
     """
 
     shape: tuple[int, int]
@@ -41,12 +43,20 @@ class Codebook:
         """
         return self.weights.conj()
 
-    def responses(self, direction: NDArray[np.float64]) -> NDArray[np.complex128]:
-        """w^H a for local unit vectors (links, paths, 3), shape (links, beams, paths)."""
+    def responses(self, direction: NDArray[np.float64]) -> tuple[NDArray[np.complex128], list[NDArray]]:
+        """w^H a for local unit vectors (links, paths, 3), but for a constant phase of each beam.
+
+        Returns:
+            A phase (links, paths) that all beams share, and factors (beams, links, paths) whose `kron` it
+            multiplies. Those of DFT beams are real, which halves the work of a search.
+        """
         if len(self.factors) == 1:
-            return self.factors[0].conj().T @ steering(self.shape, direction)
-        axes = zip(self.factors, _axis_steering(self.shape, direction), strict=True)
-        return _kron(*(factor.conj().T @ vector for factor, vector in axes))
+            response = _combined(self.factors[0].conj().T, steering(self.shape, direction))
+            return np.ones(response.shape[1:], complex), [response]
+        middle_half_waves = (np.array([*self.shape, 1]) - 1) / 2
+        axes = zip(self.factors, (direction[..., 1], direction[..., 0]), strict=True)
+        factors = [_dft_responses(*factor.shape, cosine) for factor, cosine in axes]
+        return phasor(direction @ (np.pi * middle_half_waves)), factors
 
     def peak_cosines(self) -> NDArray[np.float64]:
         """Each beam's peak as direction cosines in [-1, 1) along local x and y, shape (beams, 2)."""
@@ -78,22 +88,27 @@ def custom_codebook(shape: tuple[int, int], weights: NDArray[np.complex128]) -> 
 
 
 def steering(shape: tuple[int, int], direction: NDArray[np.float64]) -> NDArray[np.complex128]:
-    """Eq. 3 for local unit vectors (links, paths, 3), shape (links, elements, paths)."""
-    return _kron(*_axis_steering(shape, direction))
+    """Eq. 3 and 4 for local unit vectors (links, paths, 3), shape (elements, links, paths)."""
+    steps_rad = np.pi * direction
+    return kron([phasor(np.multiply.outer(np.arange(shape[axis]), steps_rad[..., axis])) for axis in (1, 0)])
 
 
-def _axis_steering(shape: tuple[int, int], direction: NDArray[np.float64]) -> list[NDArray[np.complex128]]:
-    """Eq. 4 along y and along x, as powers of the phase step between neighbours."""
-    vectors = []
-    for axis in (1, 0):
-        step = np.exp(1j * np.pi * direction[..., axis])
-        powers = np.ones((shape[axis], *step.shape), complex)
-        for element in range(1, shape[axis]):
-            powers[element] = powers[element - 1] * step
-        vectors.append(powers.swapaxes(0, 1))
-    return vectors
+def kron(factors: list[NDArray]) -> NDArray:
+    """The Kronecker product along the first axis."""
+    return reduce(lambda major, minor: (major[:, None] * minor).reshape(-1, *minor.shape[1:]), factors)
 
 
-def _kron(major: NDArray[np.complex128], minor: NDArray[np.complex128]) -> NDArray[np.complex128]:
-    """The Kronecker product along the middle axis of (links, any, paths)."""
-    return (major[:, :, None] * minor[:, None]).reshape(len(major), -1, major.shape[-1])
+def _dft_responses(elements: int, beams: int, cosine: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Seen from the middle of a row, elements d either side add to 2 cos(d (path's step - beam's step))."""
+    distance = np.arange(elements // 2, elements) - (elements - 1) / 2
+    weights = phasor(np.outer(distance, 2 * np.pi * np.arange(beams) / beams))
+    weights *= np.where(distance > 0, 2, 1)[:, None] / np.sqrt(elements)
+    waves = phasor(np.multiply.outer(np.pi * distance, cosine))
+    return _combined(np.vstack([weights.real, weights.imag]).T, np.vstack([waves.real, waves.imag]))
+
+
+def _combined(weights: NDArray, signals: NDArray) -> NDArray:
+    """(beams, elements) times (elements, links, paths), link by link so that rounding ignores the batch."""
+    result = np.empty((len(weights), *signals.shape[1:]), signals.dtype)
+    np.matmul(np.ascontiguousarray(weights), signals.swapaxes(0, 1), out=result.swapaxes(0, 1))
+    return result

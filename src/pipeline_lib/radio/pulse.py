@@ -3,10 +3,12 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from pipeline_lib.geometry.phasor import phasor
 from pipeline_lib.radio.blocking import cache_slices
 from pipeline_lib.radio.settings import Radio
 
 NEAR_SINGULARITY_SAMPLES = 1e-3
+NO_ROLL_OFF = 1e-20  # the same pulse as 0 in float64, and it can be divided by
 
 
 def path_taps(delay_samples: NDArray[np.float64], radio: Radio) -> NDArray[np.float64]:
@@ -18,13 +20,14 @@ def path_taps(delay_samples: NDArray[np.float64], radio: Radio) -> NDArray[np.fl
     Returns:
         Shape (links, paths, min(N, K)), whose K-point DFT is each path's response on the subcarriers.
     """
-    roll_off, tap, whole = radio.roll_off, np.arange(radio.taps, dtype=float), np.rint(delay_samples)
-    sine = np.sin(np.pi * (whole - delay_samples)) * _alternating(whole) / np.pi
+    roll_off = max(radio.roll_off, NO_ROLL_OFF)
+    tap, whole, pole = np.arange(radio.taps, dtype=float), np.rint(delay_samples), 0.5 / roll_off
+    sine = phasor(np.pi * (whole - delay_samples)).imag * _alternating(whole) * (-(pole**2) / np.pi)
     of_delay = sine[..., None] * _cos_sin(np.pi * roll_off * delay_samples)
     of_tap = np.ascontiguousarray(_alternating(tap) * _cos_sin(np.pi * roll_off * tap).T)
     one_and_delay = np.stack([np.ones_like(whole), delay_samples], axis=-1)
     tap_and_minus_one = np.stack([tap, -np.ones_like(tap)])
-    singular = _singular_taps(delay_samples, radio)
+    singular = _singular_taps(delay_samples, pole, radio.taps)
     singular_values = _slow_raised_cosine(singular[2] - delay_samples[singular[:2]], roll_off)
 
     period = min(radio.taps, radio.subcarriers)
@@ -32,25 +35,32 @@ def path_taps(delay_samples: NDArray[np.float64], radio: Radio) -> NDArray[np.fl
     for part in cache_slices(len(folded), 2 * delay_samples.shape[1] * tap.nbytes):
         time = one_and_delay[part] @ tap_and_minus_one  # NumPy multiplies faster than it broadcasts
         denominator = np.square(time)
-        denominator *= -4 * roll_off**2
-        denominator += 1
+        denominator -= pole**2
         denominator *= time
         pulses = np.matmul(of_delay[part], of_tap, out=time)
         here = slice(*np.searchsorted(singular[0], (part.start, part.stop)))
         patch = singular[0][here] - part.start, singular[1][here], singular[2][here]
         pulses[patch], denominator[patch] = singular_values[here], 1
-        pulses /= denominator
-        folded[part] = pulses[..., :period]
-        for start in range(period, radio.taps, period):
-            folded[part, :, : radio.taps - start] += pulses[..., start : start + period]
+        if period == radio.taps:
+            np.divide(pulses, denominator, out=folded[part])
+        else:
+            _fold(np.divide(pulses, denominator, out=pulses), folded[part])
     return folded
 
 
-def _singular_taps(delay_samples: NDArray[np.float64], radio: Radio) -> tuple[NDArray[np.intp], ...]:
-    """Link (rising), path and tap where the pulse is at or near 0/0: at t = 0 and t = +-1 / (2 b)."""
-    zeros = [0, 0.5 / radio.roll_off, -0.5 / radio.roll_off] if radio.roll_off else [0]
-    positions = delay_samples[:, None] + np.array(zeros)[:, None]
-    nearest = np.clip(np.rint(positions), 0, radio.taps - 1)
+def _fold(pulses: NDArray[np.float64], folded: NDArray[np.float64]) -> None:
+    period = folded.shape[-1]
+    whole = pulses.shape[-1] // period * period
+    np.einsum("lpfk->lpk", pulses[..., :whole].reshape(*folded.shape[:2], -1, period), out=folded)
+    folded[..., : pulses.shape[-1] - whole] += pulses[..., whole:]
+
+
+def _singular_taps(
+    delay_samples: NDArray[np.float64], pole: float, taps: int
+) -> tuple[NDArray[np.intp], ...]:
+    """Link (rising), path and tap where the pulse is at or near 0/0: at t = 0 and t = +-pole."""
+    positions = delay_samples[:, None] + np.array([0, pole, -pole])[:, None]
+    nearest = np.clip(np.rint(positions), 0, taps - 1)
     link, zero, path = np.nonzero(np.abs(nearest - positions) < NEAR_SINGULARITY_SAMPLES)
     return link, path, nearest[link, zero, path].astype(np.intp)
 
@@ -67,4 +77,4 @@ def _alternating(whole: NDArray[np.float64]) -> NDArray[np.float64]:
 
 
 def _cos_sin(angle_rad: NDArray[np.float64]) -> NDArray[np.float64]:
-    return np.stack([np.cos(angle_rad), np.sin(angle_rad)], axis=-1)
+    return phasor(angle_rad)[..., None].view(float)

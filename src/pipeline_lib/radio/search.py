@@ -1,24 +1,26 @@
 """Eq. 5 without building H: the rate of any beam pair, and the pairs with the highest.
 
-A pair sees path r with the coefficient c_r = alpha_r (w_r^H a_r) (a_t^H w_t). Its mean power over the
-subcarriers is c^H G c, where G holds the inner products of the paths' taps, and by Jensen's inequality its
-rate is at most log2(1 + mean SNR). Cheaper still, c^H G c is at most (sum_r |c_r| sqrt(G_rr))^2. The search
-takes the cheap bound for all pairs, the mean power for a shortlist, and rates for the pairs that these
-cannot rule out, so its result is that of trying every pair.
+A pair sees path r with the coefficient alpha_r x_r, where x_r = (w_r^H a_r) (a_t^H w_t). Its mean power
+over the subcarriers is x^T G x*, where G holds the inner products of the paths' impulse responses, and by
+Jensen's inequality its rate is at most log2(1 + mean SNR). Cheaper still, the mean power is at most
+sum_r |x_r|^2 sum_s |G_rs|. The search takes the cheap bound for all pairs, the mean power for a shortlist,
+and rates for the pairs that these cannot rule out, so its result is that of trying every pair.
 """
+
+from math import prod
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pipeline_lib.radio.blocking import cache_slices
-from pipeline_lib.radio.codebook import Codebook
+from pipeline_lib.radio.codebook import Codebook, kron
 from pipeline_lib.radio.paths import Paths
 from pipeline_lib.radio.pulse import path_taps
 from pipeline_lib.radio.ranking import TIE, best_first
 from pipeline_lib.radio.settings import Radio
 
-SHORTLIST_PER_LEADING_PAIR = 5
-ROUNDING = 1e-12  # of the cheap bound: more than the error of c^H G c, even where paths cancel
+SHORTLIST_PER_LEADING_PAIR = 6
+ROUNDING = 1e-12  # of the cheap bound: more than the error of the mean power, even where paths cancel
 
 
 class BeamSweep:
@@ -27,20 +29,23 @@ class BeamSweep:
     def __init__(self, paths: Paths, tx: Codebook, rx: Codebook, radio: Radio) -> None:
         self._subcarriers = radio.subcarriers
         self._taps = None if paths.delay_samples is None else path_taps(paths.delay_samples, radio)
-        # Shape (links, beams, paths); a row of each multiplied gives c / sigma.
-        self._tx = tx.responses(paths.departure)
-        np.conj(self._tx, out=self._tx)
-        self._rx = rx.responses(paths.arrival) * (paths.gain[:, None] / 10 ** (radio.noise_dbm / 20))
+        (tx_phase, tx_factors), (rx_phase, rx_factors) = (
+            tx.responses(paths.departure),
+            rx.responses(paths.arrival),
+        )
+        self._gain = paths.gain * tx_phase.conj() * rx_phase / 10 ** (radio.noise_dbm / 20)
+        # Shape (any, links, paths): a row of each multiplied gives a pair's x.
+        self._major, self._minor = _halves([*(factor.conj() for factor in tx_factors), *rx_factors])
 
     def rates(self, pairs: NDArray[np.intp], links: NDArray[np.intp] | None = None) -> NDArray[np.float64]:
         """Eq. 5's mean of log2(1 + SNR) in bit/s/Hz for `pairs` (links, count), of all links or some."""
         rows = np.arange(len(pairs)) if links is None else links
         rates = np.empty(pairs.shape)
-        pair_bytes = 16 * (self._subcarriers + self._rx.shape[-1])
+        pair_bytes = 16 * (self._subcarriers + self._gain.shape[1])
         for columns in cache_slices(pairs.shape[1], pair_bytes):
             for part in cache_slices(len(rows), pair_bytes * pairs[0, columns].size):
                 snr = self._snr(rows[part], pairs[part, columns])
-                rates[part, columns] = np.log1p(snr, out=snr).mean(axis=-1) / np.log(2)
+                rates[part, columns] = np.log1p(snr, out=snr).sum(axis=-1) / (snr.shape[-1] * np.log(2))
         return rates
 
     def leading(self, count: int) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
@@ -62,55 +67,73 @@ class BeamSweep:
             tried += more.shape[1]
         return pairs, rates
 
-    def _coefficients(self, links: NDArray[np.intp], pairs: NDArray[np.intp]) -> NDArray[np.float64]:
-        """c / sigma, shape (links, paths, 2 x count), real and imaginary parts in turn."""
-        tx_beams, rx_beams = np.divmod(pairs, self._rx.shape[1])
-        products = self._tx[links[:, None], tx_beams]
-        products *= self._rx[links[:, None], rx_beams]
-        return np.ascontiguousarray(products.swapaxes(1, 2)).view(float)
+    def _responses(self, links: NDArray[np.intp], pairs: NDArray[np.intp]) -> NDArray:
+        """x, shape (links, count, paths)."""
+        size, paths = self._gain.shape
+        major, minor = np.divmod(pairs, len(self._minor))
+        majors = self._major.reshape(-1, paths).take(major * size + links[:, None], axis=0)
+        return majors * self._minor.reshape(-1, paths).take(minor * size + links[:, None], axis=0)
 
     def _snr(self, links: NDArray[np.intp], pairs: NDArray[np.intp]) -> NDArray[np.float64]:
         """Shape (links, count, subcarriers), or (links, count, 1) for the sum of path powers."""
-        parts = self._coefficients(links, pairs)
+        coefficients = self._responses(links, pairs) * self._gain[links, None]
         if self._taps is None:
-            return _inner_products(parts, parts)[..., None]
-        impulse_responses = (self._taps[links].swapaxes(1, 2) @ parts).view(complex).swapaxes(1, 2)
-        spectra = np.zeros((*pairs.shape, self._subcarriers), complex)
-        spectra[..., : impulse_responses.shape[-1]] = impulse_responses
-        np.fft.fft(spectra, out=spectra)
-        return spectra.real**2 + spectra.imag**2
+            return _power(coefficients).sum(axis=-1, keepdims=True)
+        count, taps = pairs.shape[1], self._taps.shape[-1]
+        rows = slice(links[0], links[-1] + 1) if (np.diff(links) == 1).all() else links  # a slice is no copy
+        parts = np.concatenate([coefficients.real, coefficients.imag], axis=1) @ self._taps[rows]
+        spectra = np.empty((*pairs.shape, self._subcarriers), complex)
+        spectra[..., taps:] = 0
+        spectra.real[..., :taps], spectra.imag[..., :taps] = parts[:, :count], parts[:, count:]
+        squares = np.square(np.fft.fft(spectra, out=spectra).view(float), out=spectra.view(float))
+        return squares[..., ::2] + squares[..., 1::2]
 
     def _mean_snr_bound(self, shortlisted: int) -> NDArray[np.float64]:
         """At least every pair's mean SNR (links, pairs), and close to it for the `shortlisted` highest."""
-        links, _, paths = self._rx.shape
-        if self._taps is None:
-            gram = np.tile(np.eye(paths), (links, 1, 1))
-        else:
-            gram = self._taps @ self._taps.swapaxes(1, 2)
-        rx_gains = np.abs(self._rx) * np.sqrt(np.diagonal(gram, axis1=1, axis2=2))[:, None]
-        bound = np.square(np.abs(self._tx) @ rx_gains.swapaxes(1, 2)).reshape(links, -1)
-        shortlist = np.argpartition(bound, -min(shortlisted, bound.shape[1]), axis=1)[:, -shortlisted:]
-        for part in cache_slices(links, 16 * paths * shortlist.shape[1]):
-            rows = np.arange(links)[part]
-            parts = self._coefficients(rows, shortlist[part])
-            chosen = rows[:, None], shortlist[part]
-            bound[chosen] = np.abs(_inner_products(parts, gram[part] @ parts)) + ROUNDING * bound[chosen]
+        links, paths = self._gain.shape
+        bound = np.empty((links, len(self._major) * len(self._minor)))
+        shortlisted = min(shortlisted, bound.shape[1])
+        for part in cache_slices(links, 8 * paths * shortlisted):
+            rows, gram = np.arange(links)[part], self._gram(part)
+            major, minor = (_power(half[:, part]) for half in (self._major, self._minor))
+            major *= np.einsum("lrs->lr", np.abs(gram))
+            bound[part] = (major.swapaxes(0, 1) @ minor.transpose(1, 2, 0)).reshape(len(rows), -1)
+            shortlist = np.argpartition(bound[part], -shortlisted, axis=1)[:, -shortlisted:]
+            responses = self._responses(rows, shortlist)
+            mean_snr = np.abs(np.einsum("lcp,lcp->lc", responses @ gram, responses.conj()))
+            chosen = rows[:, None] * bound.shape[1] + shortlist
+            bound.put(chosen, mean_snr + ROUNDING * bound.take(chosen))
         return bound
+
+    def _gram(self, part: slice) -> NDArray:
+        """G over the noise, shape (links, paths, paths). Real responses see only its real part."""
+        gain = self._gain[part]
+        if np.iscomplexobj(self._major) or np.iscomplexobj(self._minor):
+            products = gain[:, :, None] * gain[:, None].conj()
+        else:
+            products = np.stack([gain.real, gain.imag], axis=2) @ np.stack([gain.real, gain.imag], axis=1)
+        if self._taps is None:
+            return products * np.eye(gain.shape[1])
+        return products * (self._taps[part] @ self._taps[part].swapaxes(1, 2))
 
 
 def lone_path_pairs(
     departure: NDArray[np.float64], arrival: NDArray[np.float64], tx: Codebook, rx: Codebook
 ) -> NDArray[np.intp]:
     """All pairs (links, pairs), best first, for one path each with local unit vectors (links, 1, 3)."""
-    gains = np.abs(tx.responses(departure)) * np.abs(rx.responses(arrival)).swapaxes(1, 2)
-    power = gains.reshape(len(gains), -1) ** 2
+    power = _power(kron([*tx.responses(departure)[1], *rx.responses(arrival)[1]])[..., 0].T)
     return best_first(np.broadcast_to(np.arange(power.shape[1]), power.shape), power)
 
 
-def _inner_products(left: NDArray[np.float64], right: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Re(left^H right) over the paths, for arrays laid out like `_coefficients`."""
-    halves = np.einsum("lrp,lrp->lp", left, right)
-    return halves[:, ::2] + halves[:, 1::2]
+def _power(amplitudes: NDArray) -> NDArray[np.float64]:
+    return np.square(np.abs(amplitudes) if np.iscomplexobj(amplitudes) else amplitudes)
+
+
+def _halves(factors: list[NDArray]) -> tuple[NDArray, NDArray]:
+    """Two factors with the same Kronecker product, as small as they can be."""
+    sizes = [len(factor) for factor in factors]
+    cut = min(range(1, len(sizes)), key=lambda cut: prod(sizes[:cut]) + prod(sizes[cut:]))
+    return kron(factors[:cut]), kron(factors[cut:])
 
 
 def _best(

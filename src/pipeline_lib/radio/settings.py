@@ -2,13 +2,20 @@
 
 from typing import Annotated, Any, Self
 
-from pydantic import Field, ValidationInfo, field_validator, model_validator
+from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
 from pipeline_lib.settings import Settings
 
 MAX_BEAMS = 4096
 
-Count = Annotated[int, Field(ge=1, strict=True)]
+
+def _not_a_flag(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("should be a whole number, not true or false")
+    return value
+
+
+Count = Annotated[int, Field(ge=1), BeforeValidator(_not_a_flag)]
 
 
 class Array(Settings):
