@@ -5,14 +5,14 @@ from collections.abc import Iterable
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from pipeline_lib.sensing.stitching import Pixels
 
 UNAIMED_SHARE = 0.2
 EDGE_PIXELS_KEPT = 256  # of each class in each frame
-BRIGHTNESS_RANGE = 0.3  # natural logarithms of gain
-TINT_RANGE = 0.1
+BRIGHTNESS_RANGE = 0.2  # natural logarithms of gain
+TINT_RANGE = 0.05
+PAINT_RANGE = 0.1
 
 
 class CropSampler:
@@ -32,12 +32,13 @@ class CropSampler:
                 own = np.flatnonzero(labels == label)
                 kept = own[:: len(own) // EDGE_PIXELS_KEPT + 1]
                 edges[label].append(np.column_stack([np.full(len(kept), index), rows[kept], columns[kept]]))
+        self._classes = 1 + max(int(frame[..., 3].max()) for frame in self._frames)
         self._edges = [np.concatenate(edges[label]) for label in sorted(edges)]
 
     def batch(self, size: int, random: np.random.Generator) -> tuple[Pixels, Pixels]:
         """RGB levels (size, crop, crop, 3) and classes (size, crop, crop)."""
         crops = [self._crop(random) for _ in range(size)]
-        images = [cv2.transform(crop, self._relighting(random)) for crop in crops]
+        images = [self._repainted(crop, random) for crop in crops]
         return np.stack(images), np.stack(crops)[..., 3]
 
     def _crop(self, random: np.random.Generator) -> Pixels:
@@ -56,10 +57,11 @@ class CropSampler:
         crop = cv2.transpose(crop) if transpose else crop
         return cv2.flip(crop, int(flip)) if flip < 2 else crop
 
-    @staticmethod
-    def _relighting(random: np.random.Generator) -> NDArray[np.float64]:
-        """A matrix from RGB and class to RGB."""
-        log_gain = random.uniform(-BRIGHTNESS_RANGE, BRIGHTNESS_RANGE) + random.uniform(
+    def _repainted(self, crop: Pixels, random: np.random.Generator) -> Pixels:
+        """New light for the whole crop, and a slightly different paint for each class."""
+        light = random.uniform(-BRIGHTNESS_RANGE, BRIGHTNESS_RANGE) + random.uniform(
             -TINT_RANGE, TINT_RANGE, 3
         )
-        return np.eye(3, 4) * np.exp(log_gain)[:, None]
+        paints = random.uniform(-1, 1, (self._classes, 3)) + random.uniform(-1, 1, (self._classes, 1))
+        gains = np.exp(light + random.uniform(0, PAINT_RANGE) * paints).astype(np.float32)
+        return cv2.multiply(crop[..., :3], gains.take(crop[..., 3], axis=0), dtype=cv2.CV_8U)

@@ -12,7 +12,7 @@ from pipeline_lib.sensing.settings import Segmentation
 from pipeline_lib.torch_files import checked, load_tensors, load_torch_file, save_torch_file
 
 KIND = "segmenter"
-ARCHITECTURE = ("encoder", "pretrained_encoder", "decoder_channels")
+ARCHITECTURE = ("encoder", "pretrained_encoder", "decoder_channels", "pixel_step")
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,8 @@
-"""DeepLabV3+ networks, from RGB images to class logits of the same size."""
+"""DeepLabV3+ networks, from images to class logits of the same size."""
 
-import importlib.util
 from itertools import pairwise
-from pathlib import Path
-from types import ModuleType
 
+import cv2
 import numpy as np
 import torch
 from numpy.typing import NDArray
@@ -14,52 +12,55 @@ from pipeline_lib.errors import InputError
 from pipeline_lib.sensing.settings import COMPACT_ENCODER, Segmentation
 
 STRIDE_PX = 16  # every network takes sizes that are multiples of this
-IMAGENET_MEAN = (123.675, 116.28, 103.53)
-IMAGENET_DEVIATION = (58.395, 57.12, 57.375)
-WIDTHS = (16, 32, 48)
+IMAGENET_MEAN = np.array([123.675, 116.28, 103.53])
+IMAGENET_DEVIATION = np.array([58.395, 57.12, 57.375])
+NORMALISATION = np.column_stack([np.eye(3), -IMAGENET_MEAN]) / IMAGENET_DEVIATION[:, None]
+DARK_LEVELS = 3  # keeps the noise of black pixels from counting as contrast
+CONTRAST_GAIN = 12  # saturates at edges, so that faint texture is not lost beside them
+FINE, COARSE = 32, 64  # channels
 
 
 class CompactDeepLab(nn.Module):
-    """The library's DeepLabV3+ decoder on a shallow encoder, with strides 2 and 8 for its usual 4 and 16.
+    """DeepLabV3+ in small: a shallow encoder, atrous pyramid pooling, and a decoder that rejoins detail.
 
-    It predicts each pixel of a 2x2 cell apart, so thin objects survive. Its pooling is local, so a window
-    of an image gets the classes that the whole image would.
+    Its strides are 2 and 8 for the usual 4 and 16, and it predicts each pixel of a 2x2 cell apart, so thin
+    objects survive. It does not pool over the whole image, so it learns from small crops.
     """
 
     def __init__(self, classes: int, decoder_channels: int) -> None:
         super().__init__()
-        fine, middle, coarse = WIDTHS
-        self.fine = nn.Sequential(*_convolution(3, fine, 4, stride=2), *_convolution(fine, fine))
+        self.fine = _block(5, FINE, kernel=4, stride=2)
         self.coarse = nn.Sequential(
-            *_convolution(fine, middle, 4, stride=2),
-            *_convolution(middle, middle),
-            *_convolution(middle, coarse, 4, stride=2),
-            *_convolution(coarse, coarse),
+            _block(FINE, FINE, stride=2),
+            _block(FINE, FINE),
+            _block(FINE, COARSE, stride=2),
+            _block(COARSE, COARSE),
+            _block(COARSE, COARSE, dilation=2),
         )
-        self.decoder = _decoder_module().DeepLabV3PlusDecoder(
-            encoder_channels=(3, fine, fine, coarse),
-            encoder_depth=5,
-            out_channels=decoder_channels,
-            atrous_rates=(1, 2, 3),
-            output_stride=16,
-            aspp_separable=False,
-            aspp_dropout=0.0,
+        self.pyramid = nn.ModuleList(
+            [_block(COARSE, FINE, kernel=1), _block(COARSE, FINE), _block(COARSE, FINE, dilation=2)]
         )
-        self.decoder.aspp[0].convs[-1][0] = nn.AvgPool2d(5, stride=1, padding=2, count_include_pad=False)
-        self.decoder.up.align_corners = False  # else a pixel's result depends on the image's size
+        self.projection = _block(len(self.pyramid) * FINE, FINE, kernel=1)
+        self.decoder = _block(FINE, decoder_channels)
         self.head = nn.Conv2d(decoder_channels, 4 * classes, 1)
 
     def forward(self, images: Tensor) -> Tensor:
         fine = self.fine(images)
-        cells = self.head(self.decoder([images, fine, fine, self.coarse(fine)]))
-        return nn.functional.pixel_shuffle(cells, 2)
+        coarse = self.coarse(fine)
+        context = self.projection(torch.cat([branch(coarse) for branch in self.pyramid], dim=1))
+        joined = fine + nn.functional.interpolate(context, scale_factor=4, mode="bilinear")
+        return nn.functional.pixel_shuffle(self.head(self.decoder(joined)), 2)
+
+    def hidden_kernels(self) -> list[Tensor]:
+        """The convolutions' weights, but for the first and the last."""
+        return [module.weight for module in self.modules() if isinstance(module, nn.Conv2d)][1:-1]
 
 
 def build_network(settings: Segmentation, *, pretrained: bool = False) -> nn.Module:
     """An untrained network. `pretrained` downloads the encoder's ImageNet weights."""
     if settings.encoder == COMPACT_ENCODER:
         return CompactDeepLab(len(settings.classes), settings.decoder_channels)
-    import segmentation_models_pytorch as smp
+    import segmentation_models_pytorch as smp  # takes longer than a short job's own work
 
     imagenet = True if settings.encoder.startswith("tu-") else "imagenet"
     try:
@@ -77,41 +78,32 @@ def build_network(settings: Segmentation, *, pretrained: bool = False) -> nn.Mod
         ) from None
 
 
-def network_input(images: NDArray, device: torch.device) -> Tensor:
-    """RGB levels of shape (images, height, width, 3), normalised as for ImageNet and channels last."""
+def network_input(network: nn.Module, images: NDArray[np.uint8]) -> Tensor:
+    """RGB levels (images, height, width, 3) as the network takes them, channels last.
+
+    Colours are normalised as for ImageNet. The compact network also gets each pixel's contrast with the
+    one above and the one to the left, which does not depend on an object's paint or on the light.
+    """
     count, height, width, _ = images.shape
-    mean, deviation = (
-        torch.tensor(rgb, device=device).repeat(width) for rgb in (IMAGENET_MEAN, IMAGENET_DEVIATION)
-    )
-    rows = (
-        torch.from_numpy(np.ascontiguousarray(images)).to(device).view(-1, width * 3)
-    )  # long rows vectorise
-    return (rows - mean).div_(deviation).view(count, height, width, 3).permute(0, 3, 1, 2)
+    levels = images.reshape(count * height, width, 3).astype(np.float32)
+    channels = cv2.transform(levels, NORMALISATION)
+    if isinstance(network, CompactDeepLab):
+        grey = cv2.transform(levels, np.array([[1 / 3, 1 / 3, 1 / 3, DARK_LEVELS]]))
+        lightness = CONTRAST_GAIN * np.log(grey).reshape(count, height, width)
+        steps = (np.diff(lightness, axis=axis, prepend=lightness.take([0], axis)) for axis in (1, 2))
+        channels = cv2.merge([channels, *(2 * np.tanh(step).reshape(-1, width) for step in steps)])
+    return torch.from_numpy(channels).view(count, height, width, -1).permute(0, 3, 1, 2)
 
 
 def fold_normalisation(network: nn.Module) -> None:
     """Merge each BatchNorm into the convolution before it, in a network that is done training."""
     for block in [module for module in network.modules() if isinstance(module, nn.Sequential)]:
         for index, (before, layer) in enumerate(pairwise(list(block))):
-            owner, place = (before, -1) if isinstance(before, nn.Sequential) else (block, index)
-            if type(layer) is nn.BatchNorm2d and type(owner[place]) is nn.Conv2d:
-                owner[place] = nn.utils.fuse_conv_bn_eval(owner[place], layer)
-                block[index + 1] = nn.Identity()
-            elif isinstance(layer, nn.ReLU):
-                layer.inplace = True
+            if type(before) is nn.Conv2d and type(layer) is nn.BatchNorm2d:
+                block[index], block[index + 1] = nn.utils.fuse_conv_bn_eval(before, layer), nn.Identity()
 
 
-def _convolution(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> list[nn.Module]:
-    return [nn.Conv2d(inputs, outputs, kernel, stride, 1, bias=False), nn.BatchNorm2d(outputs), nn.ReLU()]
-
-
-def _decoder_module() -> ModuleType:
-    """The decoder's file alone: its package imports timm and torchvision, which outlasts a short job."""
-    package = importlib.util.find_spec("segmentation_models_pytorch")
-    assert package and package.origin
-    path = Path(package.origin).parent / "decoders" / "deeplabv3" / "decoder.py"
-    spec = importlib.util.spec_from_file_location("deeplabv3_decoder", path)
-    assert spec and spec.loader
-    module = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module
+def _block(inputs: int, outputs: int, kernel: int = 3, stride: int = 1, dilation: int = 1) -> nn.Sequential:
+    padding = (kernel - 1) // 2 * dilation
+    convolution = nn.Conv2d(inputs, outputs, kernel, stride, padding, dilation, bias=False)
+    return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from pipeline_lib.errors import InputError
 from pipeline_lib.formats.raw_site import RawTrajectory
@@ -17,12 +17,14 @@ from pipeline_lib.resume import ResumeFile
 from pipeline_lib.sensing.segment_crops import CropSampler
 from pipeline_lib.sensing.segment_file import TrainedSegmenter, adopt_weights, save_segmenter
 from pipeline_lib.sensing.segment_network import build_network, network_input
+from pipeline_lib.sensing.segment_optimiser import Optimiser
+from pipeline_lib.sensing.segment_thinning import fitting_step
 from pipeline_lib.sensing.segment_views import TrajectoryViews
 from pipeline_lib.sensing.settings import Segmentation
+from pipeline_lib.sensing.stitching import Pixels
 
 WARM_UP_SHARE = 0.05
 COOL_DOWN_SHARE = 0.6
-WEIGHT_DECAY = 0.05
 
 log = logging.getLogger(__name__)
 
@@ -43,13 +45,19 @@ def train_segmenter(
             "Add masks for some frames (`files.masks`), or set segmentation.weights",
         )
     sample = _spread_sample(views, settings.sampled_frames)
-    examples = ((view.image(frame), view.mask(frame)) for view, frame in progress(sample, "frames"))
-    crops = CropSampler(examples, settings.crop_px)
+    pixel_step = settings.pixel_step or fitting_step(max(max(view.shape) for view in views))
+    settings = settings.model_copy(update={"pixel_step": pixel_step})
+    crops = CropSampler(_thinned(sample, pixel_step), settings.crop_px)
     with _threads(settings.training_threads):
         network = _fit(crops, settings, seed, resume)
     trained_on = sorted(view.fingerprint() for view in {view for view, _ in sample})
     save_segmenter(TrainedSegmenter(network, settings, trained_on), output)
     resume.clear()
+
+
+def pixel_loss(logits: Tensor, classes: Tensor) -> Tensor:
+    """Eq. 6, of logits (images, classes, height, width) and true classes (images, height, width)."""
+    return nn.functional.cross_entropy(logits.float(), classes.long())
 
 
 def _spread_sample(views: Sequence[TrajectoryViews], count: int) -> list[tuple[TrajectoryViews, int]]:
@@ -60,6 +68,13 @@ def _spread_sample(views: Sequence[TrajectoryViews], count: int) -> list[tuple[T
         share = min((count - len(sample)) // (len(views) - done), len(frames))
         sample += [(view, frames[(2 * step + 1) * len(frames) // (2 * share)]) for step in range(share)]
     return sample
+
+
+def _thinned(sample: Sequence[tuple[TrajectoryViews, int]], step: int) -> Iterator[tuple[Pixels, Pixels]]:
+    """Images and masks. Each starts from another pixel, so that what stands still looks new in each."""
+    for index, (view, frame) in enumerate(progress(sample, "frames")):
+        kept = np.s_[index % step :: step, index // step % step :: step]
+        yield view.image(frame)[kept], view.mask(frame)[kept]
 
 
 @contextmanager
@@ -79,9 +94,7 @@ def _fit(crops: CropSampler, settings: Segmentation, seed: int, resume: ResumeFi
     torch.manual_seed(seed)
     network = build_network(settings, pretrained=settings.pretrained_encoder)
     network.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
-    optimiser = torch.optim.AdamW(
-        network.parameters(), betas=(0.9, 0.95), weight_decay=WEIGHT_DECAY, fused=True
-    )
+    optimiser = Optimiser(network)
     first_epoch = 0
     if saved := resume.load():
         network.load_state_dict(saved["weights"])
@@ -95,14 +108,13 @@ def _fit(crops: CropSampler, settings: Segmentation, seed: int, resume: ResumeFi
         for step in progress(range(settings.steps_per_epoch), "steps"):
             done = (epoch + (step + 0.5) / settings.steps_per_epoch) / settings.epochs
             schedule = min(done / WARM_UP_SHARE, 1, (1 - done) / COOL_DOWN_SHARE)
-            optimiser.param_groups[0]["lr"] = settings.learning_rate * schedule
             images, classes = crops.batch(settings.batch_size, random)
             with torch.autocast(device.type, torch.bfloat16, enabled=bfloat16):
-                logits = network(network_input(images, device))
-            loss = nn.functional.cross_entropy(logits.float(), torch.from_numpy(classes).to(device).long())
-            optimiser.zero_grad()
+                logits = network(network_input(network, images).to(device))
+            loss = pixel_loss(logits, torch.from_numpy(classes).to(device))
+            network.zero_grad()
             loss.backward()
-            optimiser.step()
+            optimiser.step(settings.learning_rate * schedule)
             total_loss += loss.detach()
         if not total_loss.isfinite():
             raise InputError("segmentation", "training diverged", "Lower segmentation.learning_rate")

@@ -24,6 +24,7 @@ class TrajectoryViews:
         }
         sizes = {camera: image_size(path) for camera, path in first_files.items()}
         self._stitcher = Stitcher(description, sizes, trajectory.folder)
+        self.shape = self._stitcher.shape
         self._read_mask = partial(read_mask, mask_values=description.mask_values, classes=classes)
 
     def image(self, frame: int) -> Pixels:
