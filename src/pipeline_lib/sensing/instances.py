@@ -17,8 +17,7 @@ Indices = NDArray[np.integer]
 class Instances:
     """One frame's instances. Number 0 is the background, with the specks."""
 
-    labels: Indices  # each pixel's instance, row after row
-    run_starts: Indices  # the first pixel of each run
+    run_starts: Indices  # the first pixel of each run, counted row after row
     run_lengths: Indices
     run_labels: Indices
     classes: Indices  # per instance, as are the rest
@@ -27,6 +26,10 @@ class Instances:
 
     def __len__(self) -> int:
         return len(self.classes)
+
+    def labels(self) -> Indices:
+        """Each pixel's instance, row after row."""
+        return self.run_labels.repeat(self.run_lengths)
 
     def mask(self, chosen: NDArray[np.bool_]) -> NDArray[np.bool_]:
         """The pixels, row after row, of the instances for which `chosen` is true."""
@@ -56,7 +59,7 @@ def find_instances(class_map: NDArray[np.uint8], speck_ratio: float) -> Instance
     run_labels = np.zeros(len(starts), dtype=np.min_scalar_type(np.count_nonzero(kept)))
     run_labels[solid] = (np.cumsum(kept) * kept)[components]
     per_instance = (np.concatenate([[0], x[kept]]) for x in (classes, areas_px.astype(int), centres_px))
-    return Instances(run_labels.repeat(lengths), starts, lengths, run_labels, *per_instance)
+    return Instances(starts, lengths, run_labels, *per_instance)
 
 
 def refine(classes: Indices, areas_px: NDArray[np.number], speck_ratio: float) -> NDArray[np.bool_]:
@@ -79,7 +82,9 @@ def _join_runs(pixels: NDArray[np.uint8], width: int, starts: Indices) -> tuple[
     neighbours = np.empty((len(starts), 2), dtype=np.int32)
     for side, step in enumerate((-width, width)):
         beside = starts + step
-        touching = (pixels.take(beside, mode="clip") == pixels[starts]) & (beside >= 0) & (beside < pixels.size)
+        touching = (
+            (pixels.take(beside, mode="clip") == pixels[starts]) & (beside >= 0) & (beside < pixels.size)
+        )
         neighbours[:, side] = np.searchsorted(starts, np.where(touching, beside, starts), side="right") - 1
     row_starts = np.arange(0, neighbours.size + 1, 2, dtype=np.int32)
     graph = csr_array((np.ones(neighbours.size), neighbours.ravel(), row_starts), shape=(len(starts),) * 2)

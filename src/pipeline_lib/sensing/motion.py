@@ -27,16 +27,18 @@ class MotionDetector:
         self._settings = settings
         self._first_window = min(settings.window, model_window or settings.window)
         self._window: Window | None = None
-        self._waiting = 0
+        self._next_frame = 0
+        self._waiting: list[int] = []
 
     def step(self, frame: int, class_map: NDArray[np.uint8]) -> list[NumberedMask]:
         """The masks that this frame completes, oldest first."""
         masks = []
-        if self._window is None or frame != self._window.frames[-1].number + 1:
+        if self._window is None or frame != self._next_frame:
             masks = self.flush()
             self._window = Window(self._settings.window, class_map.shape, self._settings.speck_ratio)
-        self._window.push(frame, class_map)
-        self._waiting += 1
+        self._window.push(class_map)
+        self._next_frame = frame + 1
+        self._waiting.append(frame)
         return masks + self.flush() if len(self._window.frames) >= self._first_window else masks
 
     def flush(self) -> list[NumberedMask]:
@@ -47,14 +49,12 @@ class MotionDetector:
         if settings.test == "ljung_box":
             moving = moving_by_ljung_box(tracks, settings.lags, settings.significance)
         else:
-            classes = np.array([frame.classes.take(tracks.changed_pixels) for frame in window.frames])
-            moving = moving_by_persistence(tracks, classes, settings.min_change_px)
+            moving = moving_by_persistence(tracks, settings.min_change_px)
         moving[0] = False  # the background
-        waiting = list(zip(window.frames, tracks.of_instances, strict=True))[-self._waiting :]
-        self._waiting = 0
+        waiting, self._waiting = self._waiting, []
         return [
-            (frame.number, frame.instances.mask(moving[track]).reshape(window.shape))
-            for frame, track in waiting
+            (frame, window.frames[row].mask(moving[tracks.of_instances[row]]).reshape(window.shape))
+            for row, frame in enumerate(waiting, start=-len(waiting))
         ]
 
 

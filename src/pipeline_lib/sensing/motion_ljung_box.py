@@ -35,5 +35,7 @@ def ljung_box(sequences: NDArray[np.float64], lags: int) -> NDArray[np.float64]:
     length = len(sequences)
     centred = sequences - sequences.mean(axis=0)
     energy = (centred**2).sum(axis=0)
-    total = sum((centred[lag:] * centred[:-lag]).sum(axis=0) ** 2 / (length - lag) for lag in range(1, lags + 1))
+    total = sum(
+        (centred[lag:] * centred[:-lag]).sum(axis=0) ** 2 / (length - lag) for lag in range(1, lags + 1)
+    )
     return length * (length + 2) * np.divide(total, energy**2, out=np.zeros_like(energy), where=energy > 0)

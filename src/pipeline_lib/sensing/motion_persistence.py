@@ -1,7 +1,7 @@
-"""The default motion test, which asks how long changes last.
+"""The default motion test, which asks how long changes last and whether they keep coming.
 
-Segmentation noise flips pixels back and forth. A slow object takes or leaves pixels for good, and a fast
-one holds each of its pixels only briefly.
+A segmenter's noise flips pixels back and forth, or redraws an outline all at once. A slow object takes or
+leaves pixels for good, frame after frame, and a fast one holds each of its pixels only briefly.
 """
 
 import numpy as np
@@ -11,37 +11,50 @@ from pipeline_lib.sensing.instances import Indices
 from pipeline_lib.sensing.tracking import Tracks
 
 MIN_FRAMES_SEEN = 3  # anything briefer is a fault of the segmenter
-MIN_SHARE_OF_AREA = 0.01
-MIN_SHARE_OF_FLICKER = 0.25
+MIN_SHARE_OF_AREA = 0.005
+MIN_FAST_AREA_PX = 6
+IGNORED_STEPS = 2  # a track's largest, which may be redrawn outlines
 
 
-def moving_by_persistence(tracks: Tracks, classes: NDArray[np.uint8], min_change_px: int) -> NDArray[np.bool_]:
-    """Each track's verdict; `classes` holds the classes of the changed pixels, shape (frames, pixels)."""
-    frames_seen = np.count_nonzero(tracks.areas_px, axis=0)
-    count = len(frames_seen)
-    if len(classes) < MIN_FRAMES_SEEN:
+def moving_by_persistence(tracks: Tracks, min_change_px: int) -> NDArray[np.bool_]:
+    frames, count = tracks.areas_px.shape
+    if frames < MIN_FRAMES_SEEN:
         return np.zeros(count, dtype=bool)
-    area_px = tracks.areas_px.sum(axis=0) / np.maximum(frames_seen, 1)
-    third = len(classes) // 3
-    # A coin-toss edge settles 4^(1 - third) of its flicker by chance, which matters in short windows.
-    share_of_flicker = max(MIN_SHARE_OF_FLICKER, 2 * 4.0 ** (1 - third))
-    needed_px = np.maximum(share_of_flicker * _flicker_px(tracks), MIN_SHARE_OF_AREA * area_px)
-    needed_px = np.maximum(needed_px, min_change_px)
+    frames_seen, total_px = np.count_nonzero(tracks.areas_px, axis=0), tracks.areas_px.sum(axis=0)
+    area_px = total_px / np.maximum(frames_seen, 1)
+    end_frames = 1 if frames < 6 else max(2, frames // 8)
+    # Between single frames, noise alone settles as many pixels as flicker.
+    noise_px = _flicker_px(tracks) * (2 if end_frames == 1 else 1)
+    needed_px = np.maximum(np.maximum(noise_px, MIN_SHARE_OF_AREA * area_px), min_change_px)
+    owner, other, step = _lasting_changes(tracks, end_frames)
+    counted_steps = frames - min(IGNORED_STEPS, frames // 6)
 
-    left, taken = _settled(classes[:third], classes[-third:]), _settled(classes[-third:], classes[:third])
-    first, last = tracks.at_changed[0], tracks.at_changed[-1]
-    owner, other = np.concatenate([first[left], last[taken]]), np.concatenate([last[left], first[taken]])
-    fast = (_brief_px(tracks, classes) >= tracks.areas_px.sum(axis=0) / 2) & (area_px >= 2 * min_change_px)
-    moving = fast | (np.bincount(owner[other == 0], minlength=count) >= needed_px)
+    def changed_enough(credited: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        per_step_px = np.bincount((owner * frames + step)[credited], minlength=count * frames)
+        return np.sort(per_step_px.reshape(count, frames))[:, :counted_steps].sum(axis=1) >= needed_px
+
+    fast = (_brief_px(tracks) >= total_px / 2) & (area_px >= MIN_FAST_AREA_PX)
+    moving = fast | changed_enough(other == 0)
     # Where two objects trade pixels, one covers the other: the one seen to move, or else the smaller.
-    credited = (other == 0) | (~moving[other] & (area_px[owner] < area_px[other]))
-    moving |= np.bincount(owner[credited], minlength=count) >= needed_px
+    moving |= changed_enough((other == 0) | (~moving[other] & (area_px[owner] < area_px[other])))
     return moving & (frames_seen >= MIN_FRAMES_SEEN)
 
 
-def _settled(held: NDArray[np.uint8], other_end: NDArray[np.uint8]) -> Indices:
-    """The pixels that have one class in every frame of `held` and in no frame of `other_end`."""
-    return np.flatnonzero((held == held[0]).all(axis=0) & (other_end != held[0]).all(axis=0))
+def _lasting_changes(tracks: Tracks, end_frames: int) -> tuple[Indices, Indices, Indices]:
+    """Pixels that have a class all through one end of the window and never in the other end.
+
+    Returns the track that holds each, the one that has it at the other end, and when it changed.
+    """
+    found = []
+    for direction in (1, -1):
+        classes, owners = tracks.classes_at_changed[::direction], tracks.at_changed[::direction]
+        same = classes == classes[0]
+        pixels = np.flatnonzero(same[:end_frames].all(axis=0) & ~same[-end_frames:].any(axis=0))
+        held_frames = same.take(pixels, axis=1).sum(axis=0)
+        step = held_frames if direction == 1 else len(classes) - held_frames
+        found.append([owners[0, pixels], owners[-1, pixels], step])
+    owner, other, step = np.hstack(found)
+    return owner, other, step
 
 
 def _flicker_px(tracks: Tracks) -> NDArray[np.float64]:
@@ -51,8 +64,9 @@ def _flicker_px(tracks: Tracks) -> NDArray[np.float64]:
     return (2 * lost_px + tracks.areas_px[-1] - tracks.areas_px[0]) / (len(tracks.areas_px) - 1)
 
 
-def _brief_px(tracks: Tracks, classes: NDArray[np.uint8]) -> Indices:
+def _brief_px(tracks: Tracks) -> Indices:
     """Each track's pixels, summed over frames, that have its class for at most a quarter of the window."""
+    classes = tracks.classes_at_changed
     dwell = np.zeros_like(classes)
     for frame in classes:
         dwell += (classes == frame).view(np.uint8)

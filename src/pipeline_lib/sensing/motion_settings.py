@@ -11,7 +11,7 @@ class Motion(Settings):
     test: Literal["persistence", "ljung_box"] = "persistence"
     window: Annotated[int, Field(ge=3, le=255)] = 16  # the paper's l, in frames
     speck_ratio: Annotated[float, Field(ge=0, lt=1)] = 0.1  # Algorithm 2's mu
-    min_change_px: PositiveInt = 3  # persistence only
+    min_change_px: PositiveInt = 1  # persistence only: the least lasting change that counts as motion
     lags: PositiveInt = 4  # ljung_box only: the paper's m
     significance: Annotated[float, Field(gt=0, lt=1)] = 0.15  # ljung_box only: the paper's alpha
 
