@@ -11,6 +11,8 @@ class _NoPandas:
 
 
 def hide_pandas() -> None:
-    """For entry points alone. Arrow imports pandas, where installed, just to ask whether an array is a Series,
-    and that takes longer than a small job."""
+    """For entry points alone.
+
+    Arrow imports pandas, where installed, to ask whether an array is a Series: longer than a small job takes.
+    """
     sys.meta_path.insert(0, _NoPandas)

@@ -27,11 +27,17 @@ def test_a_section_without_a_shape_keeps_the_default():
     assert beam_counts(Radio(user={"oversampling": (2, 2)})) == (64, 16)
 
 
+def test_numbers_may_come_as_text_from_the_command_line():
+    given = Radio(subcarriers="64", noise_dbm="-90", user={"shape": ["4", "1"], "oversampling": ["2", "1"]})
+    assert given == Radio(subcarriers=64, noise_dbm=-90, user={"shape": (4, 1), "oversampling": (2, 1)})
+
+
 @pytest.mark.parametrize(
     "user",
     [
         {"shape": (0, 2)},
         {"shape": (True, 2)},
+        {"shape": ("2.5", 2)},
         {"shape": (100, 100)},
         {"hardware_weights": True},
         {"codebook_file": "w.csv", "oversampling": (2, 1)},
@@ -53,6 +59,21 @@ def test_a_file_of_weights_gives_the_literal_labels_at_any_scale(tmp_path, hardw
     [label] = label_rays(ray_table([link]), radio).to_pylist()
     assert label["pairs"] == np.argsort(-rates)[:8].tolist()
     assert label["rate"] == pytest.approx(rates.max(), rel=1e-12)
+
+
+@pytest.mark.parametrize("ends", [["user"], ["base_station", "user"]])
+@pytest.mark.parametrize("phase", [{}, {"phase_deg": None}])
+def test_dft_beams_from_a_file_give_the_labels_of_the_built_in_ones(tmp_path, ends, phase):
+    rng = np.random.default_rng(0)
+    arrays = {"base_station": {"shape": (8, 5)}, "user": {"shape": (3, 2)}}
+    rays = ray_table([[row | phase for row in random_link(rng, 25)] for _ in range(40)])
+    built = label_rays(rays, Radio(**arrays, leading_pairs=2))
+    for end in ends:
+        np.save(tmp_path / f"{end}.npy", load_codebook(Array(**arrays[end])).weights)
+        arrays[end]["codebook_file"] = str(tmp_path / f"{end}.npy")
+    read = label_rays(rays, Radio(**arrays, leading_pairs=2))
+    assert read["pairs"].equals(built["pairs"])
+    np.testing.assert_allclose(read["rate"], built["rate"], rtol=1e-12)
 
 
 @pytest.mark.parametrize("shape", [(4, 2), (8, 1)])

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from pipeline_lib import path_batches
 from pipeline_lib.errors import InputError
 from pipeline_lib.formats.parquet import table_metadata
+from pipeline_lib.geometry.phasor import phasor
 from pipeline_lib.geometry.poses import rotation, zenith_azimuth_deg
 from pipeline_lib.labelling import beam_counts, direct_pairs, label_rays, pair_rates
 from pipeline_lib.radio.settings import Radio
@@ -70,6 +71,19 @@ def test_any_set_up_gives_the_literal_labels(
         rates = literal.rates(link, radio, tx_rotation[row], rx_rotation[row])
         assert_literal(labels[row], rates, count)
         np.testing.assert_allclose(all_rates[row], rates, rtol=1e-8, atol=1e-12 * rates.max())
+
+
+@pytest.mark.parametrize("spread_s", [1e-8, 5e-7])
+def test_the_search_skips_no_pair_that_trying_them_all_would_keep(spread_s):
+    rng = np.random.default_rng(3)
+    rays, radio = ray_table([random_link(rng, 25, spread_s) for _ in range(200)]), Radio(subcarriers=64)
+    rates = pair_rates(rays, radio, np.tile(np.arange(256), (200, 1)))
+    assert label_rays(rays, radio)["pairs"].to_pylist() == np.argsort(-rates)[:, :8].tolist()
+
+
+@given(st.floats(-1e7, 1e7) | st.sampled_from([0, np.pi, -np.pi, np.pi / 2, 3 * np.pi]))
+def test_the_fast_phasor_is_the_exponential(angle_rad):
+    assert abs(phasor(np.array([angle_rad], float)) - np.exp(1j * angle_rad)) < 1e-15
 
 
 def test_a_lone_path_on_a_beam_has_the_full_array_gain():

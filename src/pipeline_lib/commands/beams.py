@@ -33,9 +33,9 @@ def _beams(codebook: Codebook) -> Iterator[list[str]]:
     for (x, y), weights in zip(codebook.peak_cosines(), codebook.hardware_weights.T, strict=True):
         z_squared = round(1 - x**2 - y**2, 12)
         # Below zero the peak lies beyond the array's horizon, in no real direction.
-        angles_deg: tuple[ArrayLike, ArrayLike] = (
-            zenith_azimuth_deg([x, y, np.sqrt(z_squared)]) if z_squared >= 0 else ([], [])
-        )
+        angles_deg: list[ArrayLike] = [[], []]
+        if z_squared >= 0:
+            angles_deg = [*zenith_azimuth_deg([x, y, np.sqrt(z_squared)])]
         yield [
             _cell(numbers) for numbers in (x, y, *angles_deg, np.abs(weights), np.angle(weights, deg=True))
         ]

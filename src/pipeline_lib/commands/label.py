@@ -3,7 +3,6 @@
 import argparse
 import logging
 from collections.abc import Iterable
-from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -16,11 +15,12 @@ from pipeline_lib.formats.csv_output import write_csv
 from pipeline_lib.formats.insite.study import read_export
 from pipeline_lib.formats.label_table import concatenate_labels
 from pipeline_lib.formats.parquet import table_metadata, write_table
-from pipeline_lib.formats.ray_table import RayTable, concatenate, links_path, read_ray_table
+from pipeline_lib.formats.ray_table import RayTable, in_larger_batches, links_path, read_ray_table
 from pipeline_lib.geometry.poses import rotation
 from pipeline_lib.labelling import label_rays
 
 TABLE_SUFFIXES = (".csv", ".parquet")
+RAYS_PER_BATCH = 200_000  # the search is fast only on many links with the same number of paths
 
 log = logging.getLogger(__name__)
 
@@ -73,10 +73,8 @@ def _check_output(output: Path, source: Path) -> None:
 
 
 def _read_rays(path: Path, route: bool) -> Iterable[RayTable]:
-    """At least one batch, so that an export with no link still gives the columns."""
     if path.is_dir() or path.suffix.lower() not in TABLE_SUFFIXES:
-        batches = read_export(path, points_are_frames=route)
-        return chain([next(batches, None) or concatenate([])], batches)
+        return in_larger_batches(read_export(path, points_are_frames=route), RAYS_PER_BATCH)
     if route:
         raise InputError(
             path, "a ray table already has its frames", "Give --route to `beamsight rays` instead"
@@ -86,6 +84,6 @@ def _read_rays(path: Path, route: bool) -> Iterable[RayTable]:
 
 def _as_cells(column: pa.ChunkedArray) -> pa.ChunkedArray:
     """Lists become their items with spaces between."""
-    return (
-        pc.binary_join(column.cast(pa.list_(pa.string())), " ") if pa.types.is_list(column.type) else column
-    )
+    if not pa.types.is_list(column.type):
+        return column
+    return pc.call_function("binary_join", [column.cast(pa.list_(pa.string())), " "])

@@ -1,6 +1,6 @@
 """The ray table, a row per path, and its link table, a row per link."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -50,8 +50,20 @@ def within_limits(column: str, values: np.ndarray) -> np.ndarray:
 
 
 def concatenate(batches: Iterable[RayTable]) -> RayTable:
-    tables = [RayTable(RAY_SCHEMA.empty_table(), LINK_SCHEMA.empty_table()), *batches]
+    tables = list(batches) or [RayTable(RAY_SCHEMA.empty_table(), LINK_SCHEMA.empty_table())]
     return RayTable(pa.concat_tables(t.rays for t in tables), pa.concat_tables(t.links for t in tables))
+
+
+def in_larger_batches(batches: Iterable[RayTable], rays: int) -> Iterator[RayTable]:
+    """The same links in batches of `rays` rays or more, and a last one that may be empty."""
+    waiting, size = [], 0
+    for batch in batches:
+        waiting.append(batch)
+        size += len(batch.rays)
+        if size >= rays:
+            yield concatenate(waiting)
+            waiting, size = [], 0
+    yield concatenate(waiting)
 
 
 def links_path(path: Path) -> Path:

@@ -55,7 +55,7 @@ class Codebook:
             return np.ones(response.shape[1:], complex), [response]
         middle_half_waves = (np.array([*self.shape, 1]) - 1) / 2
         axes = zip(self.factors, (direction[..., 1], direction[..., 0]), strict=True)
-        factors = [_dft_responses(*factor.shape, cosine) for factor, cosine in axes]
+        factors = [_dft_responses(len(factor), factor.shape[1], cosine) for factor, cosine in axes]
         return phasor(direction @ (np.pi * middle_half_waves)), factors
 
     def peak_cosines(self) -> NDArray[np.float64]:

@@ -107,7 +107,7 @@ class BeamSweep:
 
     def _gram(self, part: slice) -> NDArray:
         """G over the noise, shape (links, paths, paths). Real responses see only its real part."""
-        gain = self._gain[part]
+        gain: NDArray = self._gain[part]
         if np.iscomplexobj(self._major) or np.iscomplexobj(self._minor):
             products = gain[:, :, None] * gain[:, None].conj()
         else:

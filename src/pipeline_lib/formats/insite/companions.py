@@ -41,7 +41,10 @@ class Companions:
             )
 
     def add_phase(self, listing: Listing) -> None:
-        phase_deg, path_source = listing.values["phase_deg"], listing.per_path(listing.source)
+        phase_deg = listing.values["phase_deg"]
+        if not np.isnan(phase_deg).any():
+            return
+        path_source = listing.per_path(listing.source)
         if files := self._beside(path_source[np.isnan(phase_deg)], "cir"):
             cir = self._read("cir", files)
             rows, strangers = _same_paths(listing, cir)
@@ -104,7 +107,7 @@ def _read(kind: str, files: tuple[tuple[int, str], ...]) -> Listing:
 
 def _distinct(indices: np.ndarray) -> list[int]:
     """`indices` are sorted."""
-    return indices[np.diff(indices, prepend=-1) > 0].tolist()
+    return [*indices[:1].tolist(), *indices[1:][indices[1:] > indices[:-1]].tolist()]
 
 
 def _spans(listing: Listing, other: Listing) -> tuple[np.ndarray, np.ndarray]:

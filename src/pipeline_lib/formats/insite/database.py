@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from pipeline_lib.errors import InputError
-from pipeline_lib.formats.insite.listing import Listing
+from pipeline_lib.formats.insite.listing import Listing, lengths
 from pipeline_lib.formats.insite.names import Pair
 from pipeline_lib.formats.insite.pieces import EXPORT_AGAIN, cut_off
 from pipeline_lib.formats.ray_table import within_limits
@@ -31,7 +31,7 @@ SELECT channel.rx_id, path.path_id, received_power, cmp_volt_r, cmp_volt_i,
                WHEN 6 THEN 'F' WHEN 7 THEN 'X' WHEN 30 THEN 'DS' ELSE 'O' END AS code
            FROM interaction WHERE interaction.path_id = path.path_id ORDER BY interaction_id)), '') || 'Rx'
 FROM channel CROSS JOIN rx USING (rx_id)
-CROSS JOIN path USING (channel_id) CROSS JOIN path_utd USING (path_id)
+CROSS JOIN path USING (channel_id) LEFT JOIN path_utd USING (path_id)
 WHERE tx_id = ? AND rx_set_id = ? AND channel.rx_id BETWEEN ? AND ?
 ORDER BY channel.rx_id, received_power DESC, path.path_id
 """
@@ -78,7 +78,7 @@ class Database:
             yield Listing(
                 source=np.full(len(points), source),
                 rx=first_rx + np.arange(len(points)),
-                paths=np.diff(np.searchsorted(rx_id, points[:, 0]), append=len(rx_id)),
+                paths=lengths(rx_id.searchsorted(points[:, 0]), len(rx_id)),
                 tx_m=np.tile(np.array(tx_m, float), (len(points), 1)),
                 rx_m=points[:, 1:],
                 values=self._values(*columns),

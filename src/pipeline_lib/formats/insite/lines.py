@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from pipeline_lib.errors import InputError
+from pipeline_lib.formats.insite.listing import lengths
 from pipeline_lib.formats.insite.pieces import Piece, cut_off
 
 SHOWN_BYTES = 40
@@ -24,8 +25,9 @@ class Lines:
         text = np.frombuffer(self._text, np.uint8)
         blank = text <= ord(" ")
         # Field f is the bytes from _edges[2 f] to _edges[2 f + 1].
-        self._edges = np.flatnonzero(blank[1:] != blank[:-1]).astype(np.int32) + 1
-        starts = self._edges[::2]
+        self._edges = np.flatnonzero(blank[1:] != blank[:-1]).astype(np.int32)
+        self._edges += 1
+        starts = self._edges[::2].copy()
         after_break = np.searchsorted(starts, np.flatnonzero(text == ord("\n")).astype(np.int32))
         width = np.diff(after_break)
         self._first, self.width = after_break[:-1][width > 0], width[width > 0]
@@ -33,7 +35,7 @@ class Lines:
         self._numbers = self._parse_numbers()
 
     def numbers(self, lines: np.ndarray, field: int | np.ndarray) -> np.ndarray:
-        return self._numbers[self._first[lines] + field]
+        return self._numbers.take(2 * (self._first.take(lines) + field))
 
     def points(self, lines: np.ndarray, field: int = 0) -> np.ndarray:
         """The x, y and z that start at `field`, shape (lines, 3)."""
@@ -44,8 +46,12 @@ class Lines:
     def words(self, lines: np.ndarray) -> pa.Array:
         return self._fields().take(2 * self._first[lines])
 
+    def per_piece(self, lines: np.ndarray) -> np.ndarray:
+        """How many of the rising `lines` each piece has."""
+        return lengths(lines.searchsorted(self.bounds[:-1]), len(lines))
+
     def piece_of(self, lines: np.ndarray) -> np.ndarray:
-        return np.repeat(np.arange(len(self.pieces)), np.diff(np.searchsorted(lines, self.bounds)))
+        return np.arange(len(self.pieces)).repeat(self.per_piece(lines))
 
     def source_of(self, lines: np.ndarray) -> np.ndarray:
         return np.array([piece.source for piece in self.pieces])[self.piece_of(lines)]
@@ -66,7 +72,7 @@ class Lines:
     def error(self, line: int, cause: str) -> InputError:
         start = int(self._edges[2 * self._first[line]])
         shown = b" ".join(self._text[start : start + SHOWN_BYTES].split(b"\n")[0].split())
-        index = np.searchsorted(self._piece_starts, start, side="right") - 1
+        index = int(np.searchsorted(self._piece_starts, start, side="right")) - 1
         position = start - int(self._piece_starts[index])
         return self.pieces[index].error(position, f"the line that starts {repr(shown)[1:]} {cause}")
 
@@ -80,12 +86,16 @@ class Lines:
         is_number = np.zeros(len(self._edges), bool)
         is_number[::2] = True
         is_number[2 * self._first[self.width == 1]] = False
-        fields = self._fields(pa.py_buffer(np.packbits(is_number, bitorder="little")))
+        fields = self._fields(bitmap(is_number))
         try:
-            return np.frombuffer(fields.cast(pa.float64()).buffers()[1], np.float64, len(fields))[::2]
+            return np.frombuffer(fields.cast(pa.float64()).buffers()[1], np.float64, len(fields))
         except pa.ArrowInvalid:
             line = np.searchsorted(self._first, _first_non_number(fields) // 2, side="right") - 1
             raise self.error(int(line), "has a field that is not a number") from None
+
+
+def bitmap(flags: np.ndarray) -> pa.Buffer:
+    return pa.py_buffer(np.packbits(flags, bitorder="little"))
 
 
 def _first_non_number(fields: pa.Array) -> int:

@@ -20,7 +20,7 @@ class Listing:
     interactions: pa.Array | None = None
 
     def per_path(self, per_link: np.ndarray) -> np.ndarray:
-        return np.repeat(per_link, self.paths)
+        return per_link.repeat(self.paths)
 
     def find_links(self, other: "Listing") -> tuple[np.ndarray, np.ndarray]:
         """Which of these links `other` has, and where in `other` those are."""
@@ -34,13 +34,18 @@ def unknown_points(count: int) -> np.ndarray:
     return np.full((count, 3), np.nan)
 
 
+def lengths(starts: np.ndarray, end: int) -> np.ndarray:
+    """The sizes of consecutive groups."""
+    return np.concatenate([starts[1:], [end]])[: len(starts)] - starts
+
+
 def ranks(counts: np.ndarray) -> np.ndarray:
     """Each item's place within its group.
 
     >>> ranks(np.array([2, 0, 3]))
     array([0, 1, 0, 1, 2])
     """
-    return np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts)
+    return np.arange(counts.sum()) - (counts.cumsum() - counts).repeat(counts)
 
 
 def joined(listings: Iterable[Listing]) -> Listing:

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from pipeline_lib.formats.insite.lines import Lines
-from pipeline_lib.formats.insite.listing import Listing, ranks, unknown_points
+from pipeline_lib.formats.insite.listing import Listing, lengths, ranks, unknown_points
 from pipeline_lib.formats.insite.pieces import batches, cut_off, receiver_pieces, table_pieces
 from pipeline_lib.formats.ray_table import within_limits
 
@@ -57,7 +57,7 @@ def _paths(lines: Lines) -> Listing:
     # A receiver's line is followed by a summary if it has paths; a path's by its chain and points.
     announced = lines.numbers(blocks, 1)
     expected = np.where(is_head[blocks], 1 + (announced > 0), announced + 4)
-    found = np.diff(blocks, append=len(width))
+    found = lengths(blocks, len(width))
     lines.require(found == expected, blocks, "is not followed by the lines it announces", found < expected)
     lines.require(found[is_row[blocks]] >= 4, rows, "has a negative number of interactions")
     listing = _receivers(lines, heads, rows)
@@ -93,16 +93,16 @@ def _triple_part(lines: Lines, kind: str) -> Listing:
 
 
 def _require_heads_first(lines: Lines) -> None:
-    firsts = lines.bounds[:-1][np.diff(lines.bounds) > 0]
+    firsts = lines.bounds[:-1][lines.bounds[:-1] < lines.bounds[1:]]
     lines.require(lines.width[firsts] == HEAD, firsts, "should give a receiver and its number of paths")
 
 
 def _receivers(lines: Lines, heads: np.ndarray, rows: np.ndarray) -> Listing:
     """Check the numbering and the counts of receivers and paths."""
-    paths, announced = np.diff(np.searchsorted(rows, heads), append=len(rows)), lines.numbers(heads, 1)
+    paths, announced = lengths(rows.searchsorted(heads), len(rows)), lines.numbers(heads, 1)
     lines.require(paths == announced, heads, "is not followed by that many paths", paths < announced)
     lines.require(lines.numbers(rows, 0) == ranks(paths) + 1, rows, "is not the next path")
-    counts = np.diff(np.searchsorted(heads, lines.bounds))
+    counts = lines.per_piece(heads)
     rx = np.repeat([piece.receivers.start for piece in lines.pieces], counts) + ranks(counts)
     lines.require(lines.numbers(heads, 0) == rx, heads, "is not the next receiver")
     for piece, count in zip(lines.pieces, counts.tolist(), strict=True):
@@ -124,9 +124,9 @@ def _checked_values(lines: Lines, rows: np.ndarray, fields: dict) -> dict[str, n
 def _chains(lines: Lines, chain_lines: np.ndarray, interactions: np.ndarray) -> pa.Array:
     words = lines.words(chain_lines)
     encoded = words.dictionary_encode()
-    lengths = [
+    counts = [
         word.count(b"-") - 1 if _CHAIN.fullmatch(word) else -1 for word in encoded.dictionary.to_pylist()
     ]
-    agrees = np.array(lengths, int)[np.from_dlpack(encoded.indices)] == interactions
+    agrees = np.array(counts, int)[np.from_dlpack(encoded.indices).astype(int)] == interactions
     lines.require(agrees, chain_lines, "is not a chain with the announced number of interactions")
     return words.view(pa.string())

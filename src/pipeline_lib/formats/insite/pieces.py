@@ -1,5 +1,6 @@
 """p2m files as pieces of bounded size: large files are split and small ones batched."""
 
+import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import BinaryIO, NamedTuple
@@ -86,7 +87,8 @@ def _first_block(file: BinaryIO, path: str) -> tuple[bytes, int]:
 
 
 def _read(file: BinaryIO, path: str, size: int) -> bytes:
-    text = file.read(size)
+    left = os.fstat(file.fileno()).st_size - file.tell()
+    text = file.read(min(size, max(left, 0)))  # Python allocates all that is asked for
     if b"\0" in text:
         cause = "is not plain text: it is binary, UTF-16 or damaged"
         raise InputError(path, cause, "Give a text p2m file as InSite wrote it")

@@ -1,6 +1,6 @@
 """A Wireless InSite file or folder as ray tables."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
 
@@ -10,6 +10,7 @@ import pyarrow as pa
 from pipeline_lib.formats.insite.companions import Companions
 from pipeline_lib.formats.insite.database import open_database
 from pipeline_lib.formats.insite.discovery import find_export
+from pipeline_lib.formats.insite.lines import bitmap
 from pipeline_lib.formats.insite.listing import Listing, ranks
 from pipeline_lib.formats.insite.names import DATABASE
 from pipeline_lib.formats.insite.p2m import read_p2m
@@ -25,11 +26,12 @@ def read_export(path: Path, *, points_are_frames: bool = False, frame_offset: in
     sources, tx_sets = find_export(path, one_frame=points_are_frames)
     frames = np.array([source.frame for source in sources])
     text_pairs = np.array([source.pair or (0, 0, 0) for source in sources])
+    to_station = np.array([source.pair is not None and source.pair.rx_set in tx_sets for source in sources])
     companions = Companions(sources)
 
-    def table(listing: Listing, pairs: np.ndarray, stations: Collection[int]) -> RayTable:
+    def table(listing: Listing, pairs: np.ndarray, between_stations: np.ndarray) -> RayTable:
         frame = (listing.rx if points_are_frames else frames[listing.source]) + frame_offset
-        return _ray_table(listing, [frame, *pairs.T.copy(), listing.rx], np.isin(pairs[:, 2], list(stations)))
+        return _ray_table(listing, [frame, *pairs.T, listing.rx], between_stations)
 
     for kind, run in groupby(enumerate(progress(sources, "files")), key=lambda item: item[1].kind):
         files = ((index, source.path) for index, source in run)
@@ -40,7 +42,10 @@ def read_export(path: Path, *, points_are_frames: bool = False, frame_offset: in
                     stations = {pair.tx_set for pair in database.pairs}
                     for pair in database.pairs:
                         for listing in database.read(index, pair):
-                            yield table(listing, np.tile(pair, (len(listing.rx), 1)), stations)
+                            links = len(listing.rx)
+                            yield table(
+                                listing, np.tile(pair, (links, 1)), np.full(links, pair.rx_set in stations)
+                            )
             continue
         for listing in read_p2m(kind, files):
             if kind == "paths":
@@ -49,7 +54,7 @@ def read_export(path: Path, *, points_are_frames: bool = False, frame_offset: in
                 companions.add_angles(listing)
             companions.add_positions(listing)
             if len(listing.rx):
-                yield table(listing, text_pairs[listing.source], tx_sets)
+                yield table(listing, text_pairs[listing.source], to_station[listing.source])
 
 
 def _ray_table(listing: Listing, key: list[np.ndarray], between_stations: np.ndarray) -> RayTable:
@@ -60,11 +65,15 @@ def _ray_table(listing: Listing, key: list[np.ndarray], between_stations: np.nda
         pa.nulls(len(number), pa.string()) if listing.interactions is None else listing.interactions
     )
     return RayTable(
-        pa.table([*map(_column, per_path), interactions], schema=RAY_SCHEMA),
-        pa.table([*map(_column, per_link)], schema=LINK_SCHEMA),
+        pa.Table.from_arrays([*map(_column, per_path), interactions], schema=RAY_SCHEMA),
+        pa.Table.from_arrays([*map(_column, per_link)], schema=LINK_SCHEMA),
     )
 
 
 def _column(values: np.ndarray) -> pa.Array:
-    unknown = np.isnan(values)
-    return pa.array(values, mask=unknown if unknown.any() else None)
+    """NaN becomes null. `pa.array` would take longer to look at a small column than it took to parse."""
+    if values.dtype == bool:
+        return pa.Array.from_buffers(pa.bool_(), len(values), [None, bitmap(values)])
+    known = bitmap(~np.isnan(values)) if values.dtype == float else None
+    buffers = [known, pa.py_buffer(np.ascontiguousarray(values))]
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), buffers)
