@@ -24,6 +24,7 @@ from pipeline_lib.simulation.render import render_frames
 from pipeline_lib.simulation.settings import Factory, Rendering
 
 MIN_VISIBLE_SHARE = 1 / 2400  # of the view: a square metre of floor
+VISIBLE_CHANGE = 0.05  # of a true silhouette, between the ends of the window
 
 
 @dataclass(frozen=True)
@@ -79,11 +80,22 @@ def verdicts(clip: Clip, settings: Motion) -> Iterator[tuple[int, int, bool, boo
                 yield frame, body, moved[0, body], masked_px[body] > visible_px[body] / 2
 
 
+def groups(clip: Clip, frame: int, body: int, moves: bool) -> Iterator[str]:
+    name, state = CLASSES[clip.classes[body]], "moving" if moves else "stationary"
+    yield f"all {state}"
+    yield f"{state} {name if name in ('arm', 'vehicle') else 'other'}"
+    if moves:
+        start = max(frame - Motion().window + 1, 0)
+        first, last = clip.bodies[[start, start + Motion().window - 1]] == body
+        if np.count_nonzero(first ^ last) >= VISIBLE_CHANGE * np.count_nonzero(first | last):
+            yield "visibly moving"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--segmenter", type=Path, help="by default, the true class maps are used")
     parser.add_argument("--camera-px", type=int, default=120)
-    parser.add_argument("--frames", type=int, default=80)
+    parser.add_argument("--frames", type=int, default=64)
     parser.add_argument("--seeds", type=int, nargs="+", default=range(1000, 1010))
     options = parser.parse_args()
     cases: Counter[tuple[str, str]] = Counter()
@@ -92,10 +104,8 @@ def main() -> None:
         factory = Factory(seed=seed, frames=options.frames, camera_px=options.camera_px)
         clip = simulate_clip(factory, options.segmenter)
         for settings in (Motion(), Motion(test="ljung_box")):
-            for _, body, moves, masked in verdicts(clip, settings):
-                name = CLASSES[clip.classes[body]]
-                state = "moving" if moves else "stationary"
-                for group in (f"all {state}", f"{state} {name if name in ('arm', 'vehicle') else 'other'}"):
+            for frame, body, moves, masked in verdicts(clip, settings):
+                for group in groups(clip, frame, body, moves):
                     cases[settings.test, group] += 1
                     right[settings.test, group] += int(masked == moves)
     print("test,bodies,cases,recall")

@@ -134,6 +134,11 @@ def test_an_outline_that_is_redrawn_once_or_twice_is_static():
     assert not masks_of(maps).any()
 
 
+def test_a_speck_that_creeps_over_a_static_object_does_not_move_it():
+    maps = [drawn((1, 5, 5, 20, 20), (2, 10, 6, 1, frame), (2, 30, 50, 20, 20)) for frame in range(18)]
+    assert not masks_of(maps).any()
+
+
 def test_the_papers_test_misses_an_object_that_clears_its_footprint():
     maps = np.array([drawn((1, 5, 12 * frame, 10, 10)) for frame in range(20)])
     assert not masks_of(maps, PAPER).any()

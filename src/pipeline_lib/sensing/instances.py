@@ -58,7 +58,8 @@ def find_instances(class_map: NDArray[np.uint8], speck_ratio: float) -> Instance
     kept = refine(classes, areas_px, speck_ratio)
     run_labels = np.zeros(len(starts), dtype=np.min_scalar_type(np.count_nonzero(kept)))
     run_labels[solid] = (np.cumsum(kept) * kept)[components]
-    per_instance = (np.concatenate([[0], x[kept]]) for x in (classes, areas_px.astype(int), centres_px))
+    facts: list[NDArray] = [classes, areas_px.astype(int), centres_px]
+    per_instance = (np.concatenate([[0], values[kept]]) for values in facts)
     return Instances(starts, lengths, run_labels, *per_instance)
 
 

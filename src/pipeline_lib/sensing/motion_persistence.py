@@ -26,7 +26,7 @@ def moving_by_persistence(tracks: Tracks, min_change_px: int) -> NDArray[np.bool
     # Between single frames, noise alone settles as many pixels as flicker.
     noise_px = _flicker_px(tracks) * (2 if end_frames == 1 else 1)
     needed_px = np.maximum(np.maximum(noise_px, MIN_SHARE_OF_AREA * area_px), min_change_px)
-    owner, other, step = _lasting_changes(tracks, end_frames)
+    owner, other, other_class, step = _lasting_changes(tracks, end_frames)
     counted_steps = frames - min(IGNORED_STEPS, frames // 6)
 
     def changed_enough(credited: NDArray[np.bool_]) -> NDArray[np.bool_]:
@@ -34,16 +34,17 @@ def moving_by_persistence(tracks: Tracks, min_change_px: int) -> NDArray[np.bool
         return np.sort(per_step_px.reshape(count, frames))[:, :counted_steps].sum(axis=1) >= needed_px
 
     fast = (_brief_px(tracks) >= total_px / 2) & (area_px >= MIN_FAST_AREA_PX)
-    moving = fast | changed_enough(other == 0)
+    moving = fast | changed_enough(other_class == 0)
     # Where two objects trade pixels, one covers the other: the one seen to move, or else the smaller.
-    moving |= changed_enough((other == 0) | (~moving[other] & (area_px[owner] < area_px[other])))
+    covers = (other_class == 0) | (~moving[other] & (area_px[owner] < area_px[other]))
+    moving |= changed_enough(covers)
     return moving & (frames_seen >= MIN_FRAMES_SEEN)
 
 
-def _lasting_changes(tracks: Tracks, end_frames: int) -> tuple[Indices, Indices, Indices]:
+def _lasting_changes(tracks: Tracks, end_frames: int) -> tuple[Indices, ...]:
     """Pixels that have a class all through one end of the window and never in the other end.
 
-    Returns the track that holds each, the one that has it at the other end, and when it changed.
+    Returns the track that holds each, its track and class at the other end, and when it changed.
     """
     found = []
     for direction in (1, -1):
@@ -52,9 +53,9 @@ def _lasting_changes(tracks: Tracks, end_frames: int) -> tuple[Indices, Indices,
         pixels = np.flatnonzero(same[:end_frames].all(axis=0) & ~same[-end_frames:].any(axis=0))
         held_frames = same.take(pixels, axis=1).sum(axis=0)
         step = held_frames if direction == 1 else len(classes) - held_frames
-        found.append([owners[0, pixels], owners[-1, pixels], step])
-    owner, other, step = np.hstack(found)
-    return owner, other, step
+        found.append([owners[0, pixels], owners[-1, pixels], classes[-1, pixels], step])
+    owner, other, other_class, step = np.hstack(found)
+    return owner, other, other_class, step
 
 
 def _flicker_px(tracks: Tracks) -> NDArray[np.float64]:
