@@ -2,8 +2,8 @@ from pathlib import Path
 
 from pipeline_lib.job import run_job
 from pipeline_lib.simulation.scan import scan_site
-from pipeline_lib.simulation.settings import Scanning
 from pipeline_lib.simulation.scenes_folder import open_scene
+from pipeline_lib.simulation.settings import Scanning
 
 
 @run_job

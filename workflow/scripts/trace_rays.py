@@ -2,8 +2,8 @@ from pathlib import Path
 
 from pipeline_lib.atomic import copy_file
 from pipeline_lib.job import run_job
-from pipeline_lib.simulation.settings import Tracing
 from pipeline_lib.simulation.scenes_folder import open_scene
+from pipeline_lib.simulation.settings import Tracing
 from pipeline_lib.simulation.trace import trace_trajectory
 
 

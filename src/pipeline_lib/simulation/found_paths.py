@@ -1,6 +1,8 @@
 """From the tracer's paths to InSite's conventions."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -42,7 +44,7 @@ class FoundPaths:
         powers_dbm = 20 * np.log10(np.abs(gain))
         phases_deg = np.angle(gain * np.exp(-2j * np.pi * tracing.frequency_hz * delays_s), deg=True)
         paths = []
-        for index in _distinct(kinds, lines_m, lengths_m)[: tracing.kept_paths]:
+        for index in islice(_distinct(kinds, lines_m, lengths_m.tolist()), tracing.kept_paths):
             codes = tuple(INSITE_CODES[kind] for kind in kinds[index].tolist() if kind)
             points_m = lines_m[index, : len(codes) + 2]
             paths.append(TracedPath(powers_dbm[index], phases_deg[index], delays_s[index], codes, points_m))
@@ -50,10 +52,16 @@ class FoundPaths:
 
 
 def _distinct(
-    kinds: NDArray[np.integer], lines_m: NDArray[np.float64], lengths_m: NDArray[np.float64]
-) -> list[int]:
+    kinds: NDArray[np.integer], lines_m: NDArray[np.float64], lengths_m: list[float]
+) -> Iterator[int]:
     """The paths that repeat no earlier one. A repeat would double the field of a path."""
-    later, earlier = np.tril(np.abs(lengths_m[:, None] - lengths_m) < SAME_POINT_M, -1).nonzero()
-    same_points = (np.abs(lines_m[later] - lines_m[earlier]) < SAME_POINT_M).all(axis=(1, 2))
-    repeats = set(later[same_points & (kinds[later] == kinds[earlier]).all(axis=1)].tolist())
-    return [index for index in range(len(kinds)) if index not in repeats]
+    kept: list[int] = []
+    for index, length_m in enumerate(lengths_m):
+        if not any(
+            (kinds[other] == kinds[index]).all()
+            and np.abs(lines_m[other] - lines_m[index]).max() < SAME_POINT_M
+            for other in kept
+            if abs(lengths_m[other] - length_m) < SAME_POINT_M
+        ):
+            kept.append(index)
+            yield index

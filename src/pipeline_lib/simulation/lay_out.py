@@ -8,6 +8,7 @@ from pipeline_lib.formats.raw_site import write_description
 from pipeline_lib.formats.site_description import SiteDescription
 from pipeline_lib.geometry.devices import Calibration, Camera
 from pipeline_lib.geometry.scene import Scene
+from pipeline_lib.simulation.factory.deployment import base_stations, route
 from pipeline_lib.simulation.factory.equipment import ANTENNA_HEIGHT_M, ARM, CART, CLASSES, TRUCK
 from pipeline_lib.simulation.factory.floor_plan import floor_plan
 from pipeline_lib.simulation.factory.traffic import FRAME_RATE_HZ, drive_trucks, drive_user, turn_arm
@@ -34,7 +35,7 @@ def factory_description(factory: Factory) -> SiteDescription:
         simulated_by="Beamsight's factory, traced with Sionna RT",
         frame_rate_hz=FRAME_RATE_HZ,
         bounds_m=((0, 0, 0), HALL_M),
-        base_stations=factory.base_stations,
+        base_stations=base_stations(factory),
         cameras=tuple(camera for row in grid for camera in row),
         camera_grid=tuple(tuple(camera.name for camera in row) for row in grid),
         mask_values={name: value for value, name in enumerate(CLASSES)},
@@ -46,7 +47,7 @@ def factory_scene(factory: Factory, trajectory: int) -> Scene:
     site_random = np.random.default_rng([factory.seed, 0])
     random = np.random.default_rng([factory.seed, 1, trajectory])
     plan = floor_plan(factory, site_random)
-    user = drive_user(factory.routes[trajectory % len(factory.routes)], factory.frames, random)
+    user = drive_user(route(factory, trajectory), factory.frames, random)
     frames = len(user.centre_m)
     moving = [CART.body("user", user.poses(), site_random)]
     for number, spot in enumerate(plan.rotating_arms):

@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import cv2
@@ -17,6 +18,7 @@ from pipeline_lib.simulation.camera_rig import CameraRig
 from pipeline_lib.simulation.ray_casting import Hits, cast
 from pipeline_lib.simulation.settings import Rendering
 from pipeline_lib.simulation.shading import Shader
+from pipeline_lib.simulation.threads import thread_count
 
 NOISE_SPARE = 1 << 20  # each frame's noise is one pool read from another of this many offsets
 
@@ -33,13 +35,17 @@ def render_trajectory(scene: Scene, site: SiteDescription, rendering: Rendering,
     noise = random.standard_normal(3 * len(rig.rays) + NOISE_SPARE, np.float32) * rendering.noise_levels
     noise = noise.round().clip(-127, 127).astype(np.int8)
 
-    with atomic_path(folder / "images") as images, atomic_path(folder / "masks") as masks:
+    with (
+        atomic_path(folder / "images") as images,
+        atomic_path(folder / "masks") as masks,
+        ThreadPoolExecutor(thread_count()) as pool,  # compressing the noise takes longer than drawing
+    ):
+        folders = [kind / name for kind in (images, masks) for name in cameras]
         for frame, (colours, classes) in zip(progress(scene.frames, "frames"), pictures, strict=True):
             grain = noise[random.integers(NOISE_SPARE) :][: colours.size]
             noisy = cv2.add(colours.reshape(1, -1), grain[None], dtype=cv2.CV_8U).reshape(-1, 3)
-            for name, image, mask in zip(cameras, rig.images(noisy), rig.images(classes), strict=True):
-                write_png(images / name / f"{frame:05d}.png", image)
-                write_png(masks / name / f"{frame:05d}.png", mask)
+            files = [one / f"{frame:05d}.png" for one in folders]
+            list(pool.map(write_png, files, rig.images(noisy) + rig.images(classes)))
 
 
 def render_frames(

@@ -19,10 +19,11 @@ LLVM_FOLDERS = (
     "usr/lib/llvm*/lib",
     "opt/homebrew/Cellar/llvm*/*/lib",
 )
-INSTALL_LLVM = (
-    "Install a newer one: `sudo apt-get install libllvm19`, or `conda install -c conda-forge libllvm20`"
+INSTALL_LLVM = "Run `sudo apt-get install libllvm19`, or `conda install -c conda-forge libllvm20`"
+INSTALL_OPEN3D_LIBRARIES = (
+    "Run `sudo apt-get install libusb-1.0-0 libegl1 libgl1`, "
+    "or `conda install -c conda-forge libusb libegl libgl`"
 )
-INSTALL_OPEN3D_LIBRARIES = "Run `sudo apt-get install libusb-1.0-0 libegl1 libgl1`, or `conda install -c conda-forge libusb libegl libgl`"
 
 
 def check_simulator() -> None:

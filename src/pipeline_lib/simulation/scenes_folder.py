@@ -22,4 +22,5 @@ def new_scenes(folder: Path, description: Path) -> Iterator[Path]:
 def open_scene(folder: Path, trajectory: str | None = None) -> tuple[Scene, SiteDescription]:
     """A trajectory's scene, by default the first one's."""
     site = open_site(folder)
-    return read_scene(site.trajectory(trajectory or site.trajectory_names()[0]).folder / "scene.npz"), site.description
+    files = site.trajectory(trajectory or site.trajectory_names()[0])
+    return read_scene(files.folder / "scene.npz"), site.description

@@ -17,8 +17,8 @@ PROJECT = "site"
 def trace_trajectory(scene: Scene, site: SiteDescription, tracing: Tracing, folder: Path) -> None:
     """Write `rays/run<frame>/study/*.p2m` into a trajectory's folder."""
     stations = {station: station.position_m for station in site.base_stations if station.position_m}
-    rx_set = site.rx_set or max(station.tx_set for station in stations) + 1
-    world = World(scene, list(stations.values()), tracing.frequency_hz)
+    rx_set = site.traced_rx_set
+    world = World(scene, list(stations.values()), tracing)
     searched = search_paths(world, len(scene.frames), tracing)
     with atomic_path(folder / "rays") as rays:
         for frame, rx_m, found in zip(
