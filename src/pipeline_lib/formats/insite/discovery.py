@@ -163,7 +163,8 @@ def _refuse_repeats(sources: list[Source]) -> None:
             raise InputError(
                 second.path,
                 f"covers the same frame and links as {first.path}",
-                "Give one study at a time; a time series needs a folder per frame, such as run00007",
+                "Give one study at a time (a site parts them by `files.trajectories`); "
+                "a time series needs a folder per frame, such as run00007",
             )
 
 
