@@ -152,6 +152,6 @@ rule export_insite:
         mem_mb=per_attempt(1000),
         runtime=per_attempt(20),
     params:
-        **job("export_insite", trajectory=lambda wildcards: wildcards.trajectory),
+        **job("export_insite", trajectory=lambda wildcards: wildcards.trajectory, frequency_hz=settings.tracing.frequency_hz),
     shell:
         "{params.command} 2> {log:q}"

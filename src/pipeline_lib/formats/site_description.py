@@ -109,6 +109,11 @@ class SiteDescription(Settings):
     sweeps: SweepOptions = SweepOptions()
     deepsense: DeepSense | None = None
 
+    @property
+    def traced_rx_set(self) -> int:
+        """The user's set in files that Beamsight writes."""
+        return self.rx_set or max(station.tx_set for station in self.base_stations) + 1
+
     @model_validator(mode="before")
     @classmethod
     def _deepsense_defaults(cls, data: Any) -> Any:

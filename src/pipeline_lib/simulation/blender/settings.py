@@ -4,7 +4,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, NonNegativeInt, StringConstraints, model_validator
 
-from pipeline_lib.settings import ExpandedPath, Settings
+from pipeline_lib.settings import ExpandedPath, Settings, Vector
+from pipeline_lib.simulation.blender.conventions import RadioMaterial
 
 TrajectoryName = Annotated[str, StringConstraints(pattern=r"^\w[\w .+-]*$", max_length=100)]
 
@@ -25,6 +26,8 @@ class Take(Settings):
 class BlendSite(Settings):
     file: ExpandedPath
     trajectories: Annotated[dict[TrajectoryName, Take], Field(min_length=1)] = {"000": Take()}
+    materials: dict[str, RadioMaterial] = {}  # by class, for faces whose Blender material names none
+    bounds_m: tuple[Vector, Vector] | None = None  # None is the static objects' extent, up to the ceiling
     renderer: Literal["blender", "builtin"] = "blender"  # builtin is the factory's ray caster
     program: ExpandedPath | None = None  # a `blender` executable, in place of the `bpy` package
 
