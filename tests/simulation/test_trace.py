@@ -114,7 +114,7 @@ def test_stacked_frames_give_the_paths_of_a_solve_per_frame(factory_paths):
     stacked = links(scene, [found[step] for step in steps], every, steps)
     shares = list(map(plain.share_found, expected, stacked))  # the two shoot different rays
     assert min(shares) > 0.95 and np.mean(shares) > 0.99
-    assert {path.interactions for link in expected for path in link} >= {(), ("R", "R", "R"), ("D", "R")}
+    assert {path.interactions for link in expected for path in link} >= {(), ("R", "R", "R"), ("D",)}
 
 
 def test_every_strong_path_is_one_that_a_denser_solve_confirms(factory_paths):

@@ -1,12 +1,13 @@
 """Chains of faces and edges that might carry a path from a base station to the user."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pipeline_lib.simulation.settings import Tracing
-from pipeline_lib.simulation.sionna_world import World, dr, mi, points, rt
+from pipeline_lib.simulation.sionna_world import World, dr, mesh_numbers, mi, points, rt
 
 Chains = NDArray[np.void]  # of `chain_type`
 REFLECTION, DIFFRACTION = rt.InteractionType.SPECULAR, rt.InteractionType.DIFFRACTION
@@ -98,7 +99,7 @@ def _shoot(
     columns = {"station": found.source_indices, "kind": found.interaction_types}
     columns |= {"mesh": found.shapes, "triangle": found.primitives}
     if wedges := found.diffracting_wedges:
-        columns |= {"edge_mesh": dr.reinterpret_array(mi.UInt, wedges.shape), "edge": wedges.local_edge}
+        columns |= {"edge_mesh": mesh_numbers(wedges.shape), "edge": wedges.local_edge}
         columns |= {"lit_triangle": wedges.prim0, "dark_triangle": wedges.primn}
     chains = np.zeros(found.paths_counter[0], chain_type(tracing))
     for name, column in columns.items():
@@ -109,7 +110,7 @@ def _shoot(
     return chains, found.target_indices.numpy()[: len(chains)]
 
 
-def _largest(sizes: mi.Float) -> NDArray[np.intp]:
+def _largest(sizes: Any) -> NDArray[np.intp]:
     order = np.argsort(-sizes.numpy(), kind="stable")[:LISTED_PER_MATERIAL]
     return order[sizes.numpy()[order] > 0]
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from pipeline_lib.simulation.chains import Chains, distinct, sampled_chains, short_chains, triangle_columns
 from pipeline_lib.simulation.found_paths import FoundPaths
 from pipeline_lib.simulation.settings import Tracing
-from pipeline_lib.simulation.sionna_world import World, dr, mi, points, rt
+from pipeline_lib.simulation.sionna_world import World, dr, mi, numbered_meshes, points, rt
 from pipeline_lib.simulation.threads import thread_count
 
 # isort: split
@@ -48,7 +48,7 @@ def _candidates(world: World, chains: Chains, storeys: int, tracing: Tracing) ->
     for triangles, per_storey in triangle_columns(world, chains):
         triangles += (per_storey.T * storey).T
     column = {name: mi.UInt(chains[name].flatten()) for name in chains.dtype.names or ()}
-    mesh = dr.reinterpret_array(mi.MeshPtr, column["mesh"])
+    mesh = numbered_meshes(column["mesh"])
     on_face = mesh.vertex_position(mesh.face_indices(column["triangle"]).x)
     paths = PathsBuffer(len(chains), tracing.max_interactions, tracing.diffraction)
     filled = [
@@ -62,7 +62,7 @@ def _candidates(world: World, chains: Chains, storeys: int, tracing: Tracing) ->
         (paths.vertices_z.array, on_face.z),
     ]
     if tracing.diffraction:
-        mesh = dr.reinterpret_array(mi.MeshPtr, column["edge_mesh"])
+        mesh = numbered_meshes(column["edge_mesh"])
         lit, dark, edge = column["lit_triangle"], column["dark_triangle"], column["edge"]
         edge_of_dark = rt.utils.wedge_other_face(mesh, lit, edge) != dark
         wedges = rt.utils.wedge_geometry(mesh, dr.select(edge_of_dark, dark, lit), edge)

@@ -42,8 +42,8 @@ def check_simulator() -> None:
         raise InputErrors(problems)
 
 
-def find_llvm(prefix: Path = Path(sys.prefix), root: Path = Path("/")) -> Path:
-    """The library that the user names, else a usable one of the Python environment, else the system's."""
+def find_llvm(prefix: Path = Path(sys.base_prefix), root: Path = Path("/")) -> Path:
+    """The library that the user names, else a usable one of the conda environment, else the system's."""
     if named := os.environ.get(LLVM_VARIABLE):
         if not Path(named).is_file() or 0 < _llvm_version(Path(named)) < OLDEST_LLVM:
             cause = f"{named} is not a library of LLVM {OLDEST_LLVM} or newer"

@@ -9,6 +9,7 @@ import math
 import os
 from collections.abc import Sequence
 from itertools import product
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -55,7 +56,7 @@ class World:
         for body in scene.bodies:
             self._bodies.setdefault(f"made-of-{body.material}", []).append(body)
         meshes = {name: self._mesh(name, bodies) for name, bodies in self._bodies.items()}
-        self.meshes = {dr.reinterpret_array(mi.UInt, mi.ShapePtr(mesh))[0]: mesh for mesh in meshes.values()}
+        self.meshes: dict[int, Any] = {mesh_numbers(mi.ShapePtr(mesh))[0]: mesh for mesh in meshes.values()}
         self.sionna = rt.Scene(mi.load_dict({"type": "scene", **meshes}, optimize=False))
         try:
             self.sionna.frequency = tracing.frequency_hz
@@ -93,6 +94,14 @@ def points(points_m: NDArray[np.float64]) -> mi.Point3f:
     converted = mi.Point3f(points_m.reshape(-1, 3).T.astype(np.float32))
     dr.make_opaque(converted)
     return converted
+
+
+def mesh_numbers(meshes: Any) -> Any:
+    return dr.reinterpret_array(mi.UInt, meshes)
+
+
+def numbered_meshes(numbers: Any) -> Any:
+    return dr.reinterpret_array(mi.MeshPtr, numbers)
 
 
 def _extent_m(scene: Scene, stations_m: NDArray[np.float64]) -> tuple[NDArray[np.float64], ...]:
