@@ -1,7 +1,7 @@
 PYTHON := .venv/bin/python
 INSTALL := $(PYTHON) -m pip install --quiet --editable
 
-.PHONY: run test lint bench
+.PHONY: run test lint bench scale
 
 run: .venv/.run
 	$(PYTHON) -m snakemake --cores all results/finetune/target.pt
@@ -19,6 +19,9 @@ lint: .venv/.test
 # `make bench CASES="labels parse"` runs only those modules of benchmarks/cases.
 bench: .venv-bench/.ready
 	.venv-bench/bin/python -m benchmarks.run $(CASES)
+
+scale: .venv/.test
+	$(PYTHON) -m benchmarks.scale
 
 .venv/.created: environment.yml
 	scripts/create_environment.sh
