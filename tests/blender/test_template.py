@@ -44,7 +44,7 @@ def test_round_trip(program, tmp_path, capsys):
 
     blender, builtin = both_masks(scene, site, blend, tmp_path / "take #1 {a}")
     assert len(np.unique(blender)) == len(site.mask_values)
-    assert np.mean(blender != builtin) < 0.001
+    assert np.mean(blender != builtin) < 1e-4  # a tenth of what moves in these frames
 
     # Projected on the floor, the frames give the same view as the factory's tiles.
     files = {
@@ -54,7 +54,7 @@ def test_round_trip(program, tmp_path, capsys):
     sizes = dict.fromkeys(files, (64, 64))
     projected, tiled = (Stitcher(description, sizes, "").read(files) for description in (site, original))
     np.testing.assert_array_equal(projected, tiled)
-    assert all(read_image(file).std() > 5 for file in files.values())
+    assert any((read_image(file) != read_image(file.with_stem("00000"))).any() for file in files.values())
 
 
 def assert_same_scene(found, expected, suffix):

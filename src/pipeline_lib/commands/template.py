@@ -1,4 +1,4 @@
-"""`beamsight template OUT.blend`: the built-in factory as a file to edit, and the config entry that uses it."""
+"""`beamsight template OUT.blend`: the built-in factory as a file to edit, and its config entry."""
 
 import logging
 from argparse import ArgumentParser, Namespace

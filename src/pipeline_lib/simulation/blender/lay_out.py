@@ -52,7 +52,7 @@ def lay_out_blend(blend: BlendSite, classes: Sequence[str], folder: Path) -> Non
 
 
 def _bounds_m(scene: Scene, site: dict[str, Any]) -> list[list[float]]:
-    """The static objects and the devices, up to the ceiling over the cameras, under which the scanners hang."""
+    """The static objects and the devices, up to the ceiling over the cameras: the scanners hang there."""
     cameras_m = np.array([camera["calibration"]["position_m"] for camera in site["cameras"]])
     devices_m = np.vstack([cameras_m, *(station["position_m"] for station in site["base_stations"])])
     points_m = np.vstack([merged_mesh(scene.fixed)[0], devices_m])

@@ -45,7 +45,7 @@ def run_in_blender(program: Path | None, task: str, **arguments: Any) -> Any:
                 last_lines.append(line)
         reply = json.loads(exchange.read_bytes())
     if "problem" in reply:
-        raise InputErrors(reply["problem"].splitlines())
+        raise InputErrors([reply["problem"]])
     if "result" not in reply:
         cause = f"Blender stopped with status {blender.returncode} ({' | '.join(last_lines)})"
         raise InputError(program or "bpy", cause, "See `When Blender stops` in docs/blender.md")

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from pipeline_lib.errors import InputError, InputErrors
 from pipeline_lib.geometry.scene import Body
-from pipeline_lib.simulation.blender.conventions import MATERIAL_PREFIX, RADIO_MATERIALS, radio_material
+from pipeline_lib.simulation.blender.conventions import RADIO_MATERIALS, radio_material
 from pipeline_lib.simulation.blender.inside.classes import object_classes
 from pipeline_lib.simulation.blender.inside.colours import paint_of
 from pipeline_lib.simulation.blender.inside.opening import listed
@@ -124,8 +124,8 @@ class Bodies:
         if None in self._radio_materials(shown).values():
             (name,) = shown.classes
             return f"these objects of class {name} have faces with no radio material", (
-                f"Add one such as `materials: {{{name}: metal}}` under `blend`, or name their Blender materials "
-                f"{MATERIAL_PREFIX} and one of {', '.join(RADIO_MATERIALS)}"
+                f"Write, say, `materials: {{{name}: metal}}` under `blend`, or name their materials "
+                f"one of {', '.join(RADIO_MATERIALS)}"
             )
         return None
 

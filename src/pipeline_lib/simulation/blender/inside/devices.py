@@ -108,10 +108,10 @@ def _find(
     """The objects of a kind whose names fit, by the number in the name."""
     found: dict[int, Any] = {}
     for device in scene.objects:
-        if device.type == kind and (match := pattern.fullmatch(plain(device.name))):
-            if (first := found.setdefault(int(match[1] or 0), device)) != device:
-                cause = f"`{first.name}` and `{device.name}` name the same {what}"
-                raise InputError(source, cause, "Rename or delete one")
+        match = device.type == kind and pattern.fullmatch(plain(device.name))
+        if match and (first := found.setdefault(int(match[1] or 0), device)) != device:
+            cause = f"`{first.name}` and `{device.name}` name the same {what}"
+            raise InputError(source, cause, "Rename or delete one")
     if not found:
         raise InputError(source, f"has no {what}", remedy)
     if pattern is STATION and 0 in found:

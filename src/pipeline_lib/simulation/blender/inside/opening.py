@@ -39,6 +39,7 @@ def open_scene(file: str, name: str | None) -> Any:
         raise InputError(
             file, f"has no scene named `{name}`", f"Choose from {listed(bpy.data.scenes.keys())}"
         )
+    bpy.context.window.scene = scene  # a render takes its frame number from the active scene
 
     render = scene.render
     render.use_freestyle = scene.cycles.shading_system = False  # both run scripts, whatever the preferences

@@ -43,7 +43,7 @@ def play(scene: Any, frames: Sequence[int], visit: Callable[[Any], None], source
 
     bpy.utils.register_class(Player)
     scene.render.engine = Player.bl_idname
-    bpy.ops.render.render(scene=scene.name)
+    bpy.ops.render.render()
     bpy.utils.unregister_class(Player)
     if failures:
         raise failures[0]

@@ -45,7 +45,7 @@ def _render(scene: Any, cameras: dict[str, Any], frames: Sequence[int], folder: 
     for frame in progress(frames, unit):
         scene.frame_set(frame)
         for name, scene.camera in cameras.items():
-            bpy.ops.render.render(scene=scene.name)
+            bpy.ops.render.render()
             # Blender's own output path would expand the # and {} in a folder's name.
             bpy.data.images["Render Result"].save_render(str(folder / name / f"{frame:05d}.png"), scene=scene)
 

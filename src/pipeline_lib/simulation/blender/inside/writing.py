@@ -50,6 +50,7 @@ def _new_scene(name: str, trajectory: Scene, site: Mapping[str, Any]) -> Any:
     render.fps, render.engine = round(site["frame_rate_hz"]), "BLENDER_WORKBENCH"
     render.resolution_x, render.resolution_y = site["cameras"][0]["calibration"]["size_px"]
     scene.display.render_aa, scene.view_settings.view_transform = "FXAA", "Standard"
+    scene.display.shading.show_specular_highlight = False  # it would mark the seams between cameras
     return scene
 
 
