@@ -172,8 +172,10 @@ def read_csv_table(path: Path) -> CsvTable:
         raise InputError(
             path, "has no header line with a `frame` column", "Add one, and save it as CSV UTF-8"
         )
-    if next(table._rows(), None) is None:
+    if (first := next(table._rows(), None)) is None:
         raise table.error("has a header and no rows", "Fill it in, or remove the file")
+    if not re.search(r"\d", "".join(first[1])):
+        raise table.error("seems to be a second header row", "Put units in the header, as in x_mm", 0)
     return table
 
 

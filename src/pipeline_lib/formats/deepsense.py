@@ -17,7 +17,9 @@ from pipeline_lib.formats.track_table import Track
 from pipeline_lib.progress import progress
 
 MAX_ARRAY_BYTES = 1_000_000_000
-MAX_STEP_M = 4.0  # between samples 0.1 s apart; the .mat pair has no other mark of a new drive-by
+# East and north. The .mat pair marks no drive-bys, but each starts in the other lane of a road that runs
+# north, or at its far end. The GPS jumps up to 11 m along the road within one.
+MAX_STEP_M = (4.0, 20.0)
 MAX_STATION_DRIFT_M = 10.0
 FETCH_AGAIN = "Download the scenario again"
 
@@ -49,8 +51,8 @@ def read_scenario(folder: Path, choice: DeepSense) -> Scenario:
         drives = quantities["drive"][:, 0].astype(np.int64)
     else:
         level_m = quantities["vehicle"]
-        steps_m = np.linalg.norm(np.diff(level_m, axis=0, prepend=level_m[:1]), axis=1)
-        drives = 1 + np.cumsum(steps_m > MAX_STEP_M)
+        steps_m = np.abs(np.diff(level_m, axis=0, prepend=level_m[:1]))
+        drives = 1 + np.cumsum((steps_m > MAX_STEP_M).any(axis=1))
     order = np.argsort(drives, kind="stable")
     track = Track(drives[order], order + 1, np.pad(level_m[order], ((0, 0), (0, 1))))
     return Scenario(files.paths()[0], track, quantities["powers"])

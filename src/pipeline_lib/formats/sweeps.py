@@ -1,6 +1,7 @@
 """The sweep table: measured beam powers, or only the best beam, of some frames."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -92,13 +93,17 @@ def _stations(table: CsvTable, stations: Sequence[str]) -> NDArray[np.int64]:
         if len(stations) > 1:
             raise table.error("has no `station` column", f"Add one that holds {' or '.join(stations)}")
         return np.zeros_like(table.frames())
-    places = {name.casefold(): place for place, name in enumerate(stations)}
+    places = {_plain(name): place for place, name in enumerate(stations)}
     names = table.texts(column)
-    found = np.array([places.get(name.casefold(), -1) for name in names])
+    found = np.array([places.get(_plain(name), -1) for name in names])
     if found.min() < 0:
         cause = f"the station {names[found.argmin()]!r:.40} is not among the site's `base_stations`"
         raise table.error(cause, f"Use {' or '.join(stations)}, or declare it", found.argmin())
     return found
+
+
+def _plain(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).casefold()
 
 
 def _power_columns(table: CsvTable, beams: tuple[int, int]) -> list[Column]:

@@ -104,6 +104,9 @@ def _syntax_error(path: Path, content: bytes, error: yaml.MarkedYAMLError) -> In
     line = error.problem_mark.line + 1 if error.problem_mark else 1
     if re.match(rb" *\t", b"".join(content.splitlines()[line - 1 : line])):
         return InputError(path, "is indented with a tab, which YAML forbids", "Use spaces", line=line)
+    if (place := content.find("\N{NO-BREAK SPACE}".encode())) >= 0:
+        line = content.count(b"\n", 0, place) + 1
+        return InputError(path, "has a no-break space, as pasted text may", "Type a plain space", line=line)
     cause = "is not valid YAML: " + ", ".join(filter(None, [error.context, error.problem]))
     remedy = "Check indents and brackets, and put single quotes round text with a colon, *, { or backslash"
     return InputError(path, cause, remedy, line=line)

@@ -5,13 +5,18 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
+from pipeline_lib.errors import InputError
+
 
 def fingerprint(files: Iterable[Path | str], root: Path | None = None) -> str:
-    """Covers each file's name (below `root`, so that the folder may move), size and date, at one stat each."""
+    """Covers each file's size, date and name (below `root`, so that the folder may move)."""
     prefix = f"{root}/"
     lines = []
     for path in files:
-        status = os.stat(path)  # noqa: PTH116 (a study has a million files, and strings are cheaper)
+        try:
+            status = os.stat(path)  # noqa: PTH116 (a study has a million files, and strings are cheaper)
+        except OSError as error:  # such as a broken link
+            raise InputError(path, f"cannot be read ({error.strerror})", "Check the path") from None
         name = str(path).removeprefix(prefix) if root else Path(path).name
         lines.append(f"{name}\0{status.st_size}\0{status.st_mtime_ns}")
     return hashlib.sha256("\n".join(sorted(lines)).encode(errors="surrogateescape")).hexdigest()[:16]

@@ -31,12 +31,7 @@ def frame_problems(contents: Contents) -> Iterator[InputError]:
                 source, cause, f"If these are the same moments, set `image_frame_offset: {offset}`"
             )
             held["images"] = held["masks"] = {}
-        # A sweep table, readable or not, spares the rays from covering every frame.
-        lacking = _lacking(held, complete=not site.allow_gaps, swept=bool(contents.sweeps_file))
-        inexcusable = _lacking(held, complete=False, swept=True)
-        for gap, names in lacking.items():
-            remedy = "Add what is missing, or correct the numbers" if gap in inexcusable else ALLOW_GAPS
-            yield InputError(source, f"{listed(names)} are missing {gap}", remedy)
+        yield from _missing(source, held, complete=not site.allow_gaps, swept=bool(contents.sweeps_file))
         frames = np.array(sorted(_union(held, *held)), np.int64)
         if not site.allow_gaps and len(before := np.flatnonzero(np.diff(frames) > 1)):
             yield InputError(
@@ -85,8 +80,20 @@ def _image_shift(held: Held) -> int:
     return 0
 
 
-def _lacking(held: Held, *, complete: bool, swept: bool) -> dict[str, list[str]]:
-    """Each run of missing frames in words, with the files that lack it."""
+def _missing(source: str, held: Held, *, complete: bool, swept: bool) -> Iterator[InputError]:
+    gaps = defaultdict(list)
+    for frame, names in sorted(_lacking(held, complete=complete, swept=swept).items()):
+        gaps[listed(names)].append(frame)
+    inexcusable = _lacking(held, complete=False, swept=swept).keys()
+    for files, frames in gaps.items():
+        remedy = (
+            ALLOW_GAPS if inexcusable.isdisjoint(frames) else "Add what is missing, or correct the numbers"
+        )
+        yield InputError(source, f"{files} are missing {spans(frames)}", remedy)
+
+
+def _lacking(held: Held, *, complete: bool, swept: bool) -> dict[int, list[str]]:
+    """Each frame that some files lack, with those files in words."""
     every = _union(held, *held)
     due = {
         "positions": every if complete else _union(held, "rays", "sweeps"),
@@ -94,14 +101,10 @@ def _lacking(held: Held, *, complete: bool, swept: bool) -> dict[str, list[str]]
         "images": every if complete else _placed(held) | _union(held, "images", "masks"),
         "masks": _union(held, "masks"),
     }
-    lacking = defaultdict(list)
+    absent: dict[int, list[str]] = defaultdict(list)
     for kind, frames in due.items():
-        members = defaultdict(list)
-        for member, own in held[kind].items():
-            if missing := frames - own:
-                members[spans(missing)].append(member)
-        for gap, names in members.items():
-            lacking[gap].append(
-                f"the {kind}" + (f" of {', '.join(names)}" if len(names) < len(held[kind]) else "")
-            )
-    return lacking
+        for frame in frames:
+            if members := [member for member, own in held[kind].items() if frame not in own]:
+                some = f" of {', '.join(members)}" if len(members) < len(held[kind]) else ""
+                absent[frame].append(f"the {kind}{some}")
+    return absent

@@ -28,10 +28,8 @@ class Recording:
         """From the positions table or, if there is none, from the rays."""
         site, user = self.trajectory.description, self.user
         if self._scenario:
-            around_station = self._scenario.track
-            return replace(
-                around_station, position_m=around_station.position_m + self.stations()[0].position_m
-            )
+            track, station_m = self._scenario.track, np.array(self.stations()[0].position_m)
+            return replace(track, position_m=track.position_m + station_m)
         if files := self.trajectory.position_files():
             table = read_positions(files[0], site.positions, report)
             return replace(table, track=table.track + self._only_track())
