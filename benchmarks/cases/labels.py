@@ -11,11 +11,11 @@ are matched so:
   winner alone; Beamsight applies the pulse over 128 taps and ranks the default number of pairs in float64.
   The two models coincide where delays are whole samples, so agreement is checked on the same rays with
   their delays rounded.
+
+The case ends with the peak memory of `beamsight label` on 100,000 links, 16 x 16 by 4 x 4, K = 2048.
 """
 
-import contextlib
-import io
-import resource
+import json
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -23,24 +23,28 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
+from benchmarks.deepmimo_peer import INTO_YZ_PLANE_DEG, Columns, best_pairs
 from benchmarks.measure import Comparison, timed
-from pipeline_lib.formats.ray_table import LINK_KEY, RayTable
+from pipeline_lib.formats.ray_table import LINK_KEY, LINK_SCHEMA, RAY_SCHEMA, RayTable, write_ray_table
 from pipeline_lib.geometry.poses import rotation
-from pipeline_lib.labelling import label_rays, load_codebook
+from pipeline_lib.labelling import label_rays
 from pipeline_lib.radio.settings import Array, Radio
-
-Columns = dict[str, NDArray[np.float64]]  # each of shape (links, paths)
 
 PATHS = 25
 CASES = {
     "labels_small": (Radio(subcarriers=64), (500, 10_000)),
-    "labels_large": (Radio(user=Array(shape=(4, 4))), (200, 2_000)),
+    "labels_large": (Radio(user=Array(shape=(4, 4))), (200, 1_000)),
 }
-INTO_YZ_PLANE = rotation((90, 0, 90))
-SWEEP_VALUES = 1 << 18  # the baseline sweeps this many channel values at a time, to stay in the cache
-CHANNEL_VALUES = 1 << 21  # and asks DeepMIMO for this many
+INTO_YZ_PLANE = rotation(INTO_YZ_PLANE_DEG)
+LARGEST = {"base_station": {"shape": [16, 16]}, "user": {"shape": [4, 4]}, "subcarriers": 2048}
+MAX_MEMORY_BYTES = 2e9
+# A process starts with the peak of its parent, so a small one stands between.
+PRINT_PEAK = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * (1 if sys.platform == "darwin" else 1024))
+"""
 
 
 def compare(scratch: Path) -> Iterator[Comparison]:
@@ -48,18 +52,24 @@ def compare(scratch: Path) -> Iterator[Comparison]:
         _check_agreement(radio)
         for links in sizes:
             yield _time_both(case, radio, links)
+    peak_bytes = peak_memory_bytes(scratch)
+    print(f"labels: 100,000 links of the largest set-up peak at {peak_bytes / 1e9:.2f} GB")
+    if peak_bytes > MAX_MEMORY_BYTES:
+        raise AssertionError("labelling takes too much memory")
 
 
-def peak_memory_bytes(links: int = 100_000) -> int:
-    """The peak resident memory of a new process that labels 16 x 16 by 4 x 4 arrays with K = 2048."""
-    command = [sys.executable, "-m", "benchmarks.cases.labels", str(links)]
-    return int(subprocess.check_output(command, cwd=Path(__file__).parents[2]))
+def peak_memory_bytes(scratch: Path, links: int = 100_000) -> int:
+    rays, config, labels = (scratch / name for name in ("rays.parquet", "largest.yaml", "labels.parquet"))
+    write_ray_table([_ray_table(_indoor_rays(links))], rays)
+    config.write_text(json.dumps({"radio": LARGEST}))
+    command = [Path(sys.executable).with_name("beamsight"), "label", rays, "--config", config, "-o", labels]
+    return int(subprocess.check_output([sys.executable, "-c", PRINT_PEAK, *command]))
 
 
 def _time_both(case: str, radio: Radio, links: int) -> Comparison:
     columns = _indoor_rays(links)
     rays, turns = _ray_table(columns), np.tile(INTO_YZ_PLANE, (links, 1, 1))
-    baseline_s, _ = timed(lambda: _deepmimo_labels(columns, radio), repeats=2)
+    baseline_s, _ = timed(lambda: best_pairs(columns, radio), repeats=3)
     beamsight_s, _ = timed(lambda: label_rays(rays, radio, turns, turns), repeats=3)
     return Comparison(
         case, f"{links} links", "DeepMIMO channels and a vectorised sweep", baseline_s, beamsight_s
@@ -71,7 +81,7 @@ def _check_agreement(radio: Radio, links: int = 200) -> None:
     columns["delay_s"] = np.rint(columns["delay_s"] / radio.sample_period_s) * radio.sample_period_s
     turns = np.tile(INTO_YZ_PLANE, (links, 1, 1))
     labels = label_rays(_ray_table(columns), radio, turns, turns)
-    pairs, rates = _deepmimo_labels(columns, radio)
+    pairs, rates = best_pairs(columns, radio)
     same_pairs = pairs.tolist() == [leading[0] for leading in labels["pairs"].to_pylist()]
     if not same_pairs or not np.allclose(rates, labels["rate"].to_numpy(), rtol=1e-4):
         raise AssertionError("DeepMIMO and Beamsight disagree on the labels")
@@ -97,62 +107,11 @@ def _ray_table(columns: Columns) -> RayTable:
     key = dict.fromkeys(LINK_KEY, np.ones(links, int)) | {"rx": np.arange(1, links + 1)}
     rays = {name: np.repeat(column, PATHS) for name, column in key.items()}
     rays |= {name: column.ravel() for name, column in columns.items()}
-    return RayTable(pa.table(rays), pa.table(key | {"paths": np.full(links, PATHS)}))
+    rays["path"] = np.tile(np.arange(1, PATHS + 1), links)
+    return RayTable(_table(rays, RAY_SCHEMA), _table(key | {"paths": np.full(links, PATHS)}, LINK_SCHEMA))
 
 
-def _deepmimo_labels(columns: Columns, radio: Radio) -> tuple[NDArray[np.intp], NDArray[np.float32]]:
-    tx = load_codebook(radio.base_station).weights.T.astype(np.complex64)
-    rx = load_codebook(radio.user).weights.conj().T.astype(np.complex64)
-    snr = np.float32(radio.subcarriers / 10 ** (radio.noise_dbm / 10))
-    per_link = len(tx) * len(rx) * radio.subcarriers
-    chunk, step = CHANNEL_VALUES // per_link, max(1, SWEEP_VALUES // per_link)
-    batches = []
-    for first in range(0, len(columns["power_dbm"]), chunk):
-        channels = _deepmimo_channels(
-            {name: column[first : first + chunk] for name, column in columns.items()}, radio
-        )
-        for start in range(0, len(channels), step):
-            steered = tx @ channels[start : start + step]
-            swept = (rx @ steered.reshape(len(steered), len(rx), -1)).reshape(steered.shape)
-            rates = np.log2(1 + snr * np.abs(swept) ** 2).mean(axis=-1)
-            batches.append(rates.swapaxes(1, 2).reshape(len(rates), -1))
-    rates = np.concatenate(batches)
-    return rates.argmax(axis=1), rates.max(axis=1)
-
-
-def _deepmimo_channels(columns: Columns, radio: Radio) -> NDArray[np.complex64]:
-    """Shape (links, Nr, Nt, K)."""
-    import deepmimo  # not in the process whose memory is measured
-
-    links = len(columns["power_dbm"])
-    dataset = deepmimo.Dataset(
-        {
-            "power": columns["power_dbm"],
-            "phase": columns["phase_deg"],
-            "delay": columns["delay_s"] - columns["delay_s"].min(axis=1, keepdims=True),
-            "aod_el": 180 - columns["aod_zenith_deg"],
-            "aod_az": -columns["aod_azimuth_deg"],
-            "aoa_el": columns["aoa_zenith_deg"],
-            "aoa_az": columns["aoa_azimuth_deg"],
-            "rx_pos": np.zeros((links, 3)),
-            "tx_pos": np.zeros((1, 3)),
-            "scene": deepmimo.Scene(),
-        }
-    )
-    parameters = deepmimo.ChannelParameters(
-        bs_antenna={"shape": np.array(radio.base_station.shape)},
-        ue_antenna={"shape": np.array(radio.user.shape)},
-        ofdm={
-            "subcarriers": radio.subcarriers,
-            "selected_subcarriers": np.arange(radio.subcarriers),
-            "bandwidth": 1 / radio.sample_period_s,
-        },
-    )
-    with contextlib.redirect_stderr(io.StringIO()):  # its progress bar
-        return dataset.compute_channels(parameters)
-
-
-if __name__ == "__main__":
-    largest = Radio(base_station=Array(shape=(16, 16)), user=Array(shape=(4, 4)), subcarriers=2048)
-    label_rays(_ray_table(_indoor_rays(int(sys.argv[1]))), largest)
-    print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024))
+def _table(columns: Columns, schema: pa.Schema) -> pa.Table:
+    """The columns that labels do not need stay empty."""
+    empty = pa.nulls(len(columns["rx"]))
+    return pa.table([columns.get(name, empty) for name in schema.names], names=schema.names).cast(schema)

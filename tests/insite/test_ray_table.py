@@ -36,6 +36,21 @@ def test_printed_csv_keeps_every_digit_and_is_read_back_in_any_order(export, tmp
     assert stored.links["paths"].to_pylist() == [3, 30]
 
 
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda text: "\ufeff" + text.replace(",", ";").replace("\n", "\r\n") + ";" * 13 + "\r\n",
+        lambda text: text.replace(",", "\t") + "  \n",
+        lambda text: text.replace("frame,tx_set", '"Frame", TX_SET '),
+    ],
+)
+def test_a_csv_table_may_have_been_through_a_spreadsheet(export, tmp_path, edit):
+    file = tmp_path / "rays.csv"
+    rays(export, "-o", file)
+    file.write_bytes(edit(file.read_text()).encode())
+    assert read_ray_table(file).rays.equals(read(export).rays)
+
+
 def test_a_parquet_file_of_another_program_is_a_ray_table_too(export, tmp_path):
     parquet.write_table(read(export).rays, tmp_path / "mine.parquet")
     assert read_ray_table(tmp_path / "mine.parquet").rays.equals(read(export).rays)
@@ -57,11 +72,12 @@ def test_a_late_error_leaves_no_output(tmp_path, monkeypatch, capsys, command, o
 @pytest.mark.parametrize(
     ("edit", "cause"),
     [
-        (lambda text: text.replace(",", ";"), "has no columns named `frame`"),
+        (lambda text: text.replace(",", ";").replace(".", ","), "invalid value '-?[0-9]+,"),
+        (lambda text: "Hall B\n" + text, "is not a ray table.*with the header first"),
         (lambda text: text.replace("delay_s", "delay_ns"), "has no columns named `delay_s`"),
         (lambda text: text + text.splitlines(True)[1], "two rows for .* rx 1, path 1"),
         (lambda text: text + "0,1,1,2,9,1,,,1e-7,0,0,0,0,Tx-Rx\n", "row 34 has a missing .* `power_dbm`"),
-        (lambda text: text + "0,1,1,2,9", "not a comma-separated ray table"),
+        (lambda text: text + "0,1,1,2,9", "is not a ray table"),
     ],
 )
 def test_a_wrong_csv_table_is_refused(export, tmp_path, edit, cause):

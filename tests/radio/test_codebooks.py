@@ -104,6 +104,7 @@ def test_weights_are_read_as_python_matlab_and_spreadsheets_save_them(tmp_path, 
     [
         ("a,b\n1,1\n1,-1", "w.csv:1: 'a' is not a complex number"),
         (",0,1\n0,1,1\n1,1,-1", "w.csv:1: '' is not"),
+        ("1,1\n1,(1)", "w.csv:2: .* may be a negative number"),
         ("1,1\n1", "w.csv:2: this row has 1 weights"),
         ("1,1\n1,1\n1,1", r"\(3, 2\), but the array has 2 elements"),
         ("", "the array has 2 elements"),

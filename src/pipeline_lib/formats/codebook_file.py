@@ -75,6 +75,8 @@ def _read_csv(path: Path) -> NDArray[np.complex128]:
 def _weight(cell: str, path: Path, line: int) -> complex:
     """Read 0.5-0.5j as Python writes it, or with i as MATLAB and Excel do; a decimal comma is allowed."""
     text = cell.strip().replace(" + ", "+").replace(" - ", "-").replace("i", "j").replace(",", ".")
+    if text.startswith("(") and "j" not in text.lower():
+        raise InputError(path, f"{cell[:40]!r} may be a negative number", "Write it with a sign", line=line)
     try:
         return complex(text)
     except ValueError:

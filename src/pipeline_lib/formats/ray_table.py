@@ -33,7 +33,8 @@ LINK_SCHEMA = pa.schema(
     | dict.fromkeys(POSITION_COLUMNS, pa.float64())
     | {"between_stations": pa.bool_()}
 )
-REMEDY = "Give a table as `beamsight rays` writes it, with commas between cells and the header first"
+MAX_HEADER_BYTES = 1 << 16
+REMEDY = "Give a table as `beamsight rays` writes it, with the header first"
 
 
 @dataclass(frozen=True)
@@ -104,14 +105,25 @@ def _has_links(path: Path) -> bool:
 
 def _read_csv(path: Path) -> pa.Table:
     types = {field.name: pa.string() if field.type == pa.string() else pa.float64() for field in RAY_SCHEMA}
-    options = csv.ConvertOptions(column_types=types, strings_can_be_null=True)
     try:
         with path.open("rb") as file:
-            table = csv.read_csv(file, csv.ReadOptions(use_threads=False), convert_options=options)
+            header = file.readline(MAX_HEADER_BYTES).split(b"\r")[0].decode("utf-8-sig").rstrip("\n")
+            file.seek(0)
+            separator = max(",;\t", key=header.count)
+            names = [name.strip('" ').lower() for name in header.split(separator)]
+            table = csv.read_csv(
+                file,
+                csv.ReadOptions(use_threads=False, skip_rows=1, column_names=names),
+                csv.ParseOptions(
+                    delimiter=separator,
+                    invalid_row_handler=lambda row: "error" if row.text.strip() else "skip",
+                ),
+                csv.ConvertOptions(column_types=types, strings_can_be_null=True),
+            )
         table.validate(full=True)
     except (pa.ArrowException, UnicodeDecodeError) as error:
-        raise InputError(path, f"is not a comma-separated ray table ({error!s:.200})", REMEDY) from error
-    return table
+        raise InputError(path, f"is not a ray table ({error!s:.200})", REMEDY) from error
+    return table.filter(np.any([column.is_valid().to_numpy() for column in table.columns], axis=0))
 
 
 def _conformed(table: pa.Table, path: Path) -> pa.Table:
