@@ -73,7 +73,10 @@ def test_the_nearer_camera_fills_an_overlap_and_unseen_floor_is_zero():
         ({"camera_grid": [["a", "c"]]}, "names a, c"),
         ({"cameras": [camera("a", 2, size_px=(9, 9))]}, r"size_px \[9, 9\]"),
         ({"cameras": [camera("a", 2), camera("b", 99)], "bounds_m": BOUNDS_M}, "b sees none"),
-        ({"cameras": [camera("a", 2), camera("b", 6, position_m=(6, 4, 0))], "bounds_m": BOUNDS_M}, "not above"),
+        (
+            {"cameras": [camera("a", 2), camera("b", 6, position_m=(6, 4, 0))], "bounds_m": BOUNDS_M},
+            "not above",
+        ),
     ],
 )
 def test_descriptions_that_cannot_be_stitched(description, message):
