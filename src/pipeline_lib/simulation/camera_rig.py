@@ -1,6 +1,6 @@
 """The pixels of fixed cameras as one list of rays, and which of them can see a body."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,16 +24,22 @@ class View:
         across, up = (local[..., axis] / -local[..., 2] for axis in (0, 1))
         self._spans = (up.min(axis=1), up.max(axis=1)), (across.min(axis=0), across.max(axis=0))
 
-    def window(self, vertices_m: NDArray[np.float64]) -> tuple[slice, ...]:
-        """Rows and columns that hold every ray that can hit a mesh with these vertices."""
+    def windows(
+        self, vertices_m: NDArray[np.float64], starts: NDArray[np.intp]
+    ) -> Iterator[tuple[slice, ...]]:
+        """Rows and columns that hold every ray that can hit a mesh. Each one's vertices begin at a start."""
         local_m = (vertices_m - self._position_m) @ self._axes
         in_front = local_m[:, 2] < 0
-        if not in_front.all():
-            return (slice(None if in_front.any() else 0),)
-        slopes = local_m[:, 1::-1] / -local_m[:, 2:]
-        limits = zip(self._spans, slopes.min(0) - SLOPE_MARGIN, slopes.max(0) + SLOPE_MARGIN, strict=True)
-        seen = (((highs >= low) & (lows <= high)).nonzero()[0] for (lows, highs), low, high in limits)
-        return tuple(slice(lines[0], lines[-1] + 1) if len(lines) else slice(0) for lines in seen)
+        slopes = local_m[:, 1::-1] / np.where(in_front, -local_m[:, 2], 1)[:, None]
+        lows, highs = np.minimum.reduceat(slopes, starts), np.maximum.reduceat(slopes, starts)
+        straddles = ~np.logical_and.reduceat(in_front, starts)[:, None]
+        rows, columns = (
+            straddles | ((most >= low[:, None] - SLOPE_MARGIN) & (least <= high[:, None] + SLOPE_MARGIN))
+            for (least, most), low, high in zip(self._spans, lows.T, highs.T, strict=True)
+        )
+        seen = np.logical_or.reduceat(in_front, starts) & rows.any(axis=1) & columns.any(axis=1)
+        for lines in zip(rows[seen], columns[seen], strict=True):
+            yield tuple(slice(line.argmax(), len(line) - line[::-1].argmax()) for line in lines)
 
 
 class CameraRig:
@@ -50,7 +56,9 @@ class CameraRig:
     def rays_near(self, meshes_m: Sequence[NDArray[np.float64]]) -> NDArray[np.int64]:
         """The indices of the rays that can hit any of these meshes, given by their vertices."""
         near = np.zeros(len(self.rays), bool)
+        vertices_m = np.concatenate([np.empty((0, 3)), *meshes_m])
+        starts = np.cumsum([0, *map(len, meshes_m)])[:-1]
         for view, image in zip(self._views, self.images(near), strict=True):
-            for vertices_m in meshes_m:
-                image[view.window(vertices_m)] = True
+            for window in view.windows(vertices_m, starts):
+                image[window] = True
         return near.nonzero()[0]

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from pipeline_lib.geometry.scene import Body, merged_mesh, triangle_owners
 from pipeline_lib.simulation.threads import thread_count
 
-Tensor = open3d.core.Tensor
+as_tensor = open3d.core.Tensor.from_numpy
 
 
 @dataclass(frozen=True)
@@ -27,8 +27,8 @@ def cast(bodies: Sequence[Body], rays: NDArray[np.float32], step: int = 0) -> Hi
     vertices_m, triangles = merged_mesh(bodies, step)
     scene = open3d.t.geometry.RaycastingScene(nthreads=1)
     if len(triangles):
-        scene.add_triangles(Tensor(vertices_m.astype(np.float32)), Tensor(triangles.astype(np.uint32)))
-    found = scene.cast_rays(Tensor.from_numpy(rays), nthreads=thread_count())
+        scene.add_triangles(as_tensor(vertices_m.astype(np.float32)), as_tensor(triangles.astype(np.uint32)))
+    found = scene.cast_rays(as_tensor(rays), nthreads=thread_count())
     triangle = np.minimum(found["primitive_ids"].numpy(), len(triangles))
     owners = np.append(triangle_owners(bodies), -1)
     return Hits(found["t_hit"].numpy(), owners[triangle], found["primitive_normals"].numpy())
