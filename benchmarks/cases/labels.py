@@ -12,6 +12,8 @@ are matched so:
   The two models coincide where delays are whole samples, so agreement is checked on the same rays with
   their delays rounded.
 
+Both may use the same threads: Beamsight shares the links among them, and the baseline its matrix products.
+
 The case ends with the peak memory of `beamsight label` on 100,000 links, 16 x 16 by 4 x 4, K = 2048.
 """
 

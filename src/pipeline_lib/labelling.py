@@ -4,7 +4,9 @@ Rotations have the shape (links, 3, 3) and come from `geometry.poses.rotation`; 
 site's x-y plane. Pair = tx_beam x rx_beams + rx_beam, and -1 stands for no pair.
 """
 
-from collections.abc import Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from math import prod
 from pathlib import Path
 
@@ -20,11 +22,12 @@ from pipeline_lib.formats.ray_table import RayTable
 from pipeline_lib.path_batches import Rotations, Size, link_name, path_batches
 from pipeline_lib.radio.channel import channel_matrices
 from pipeline_lib.radio.codebook import Codebook, custom_codebook, dft_codebook
-from pipeline_lib.radio.paths import to_array_frame
+from pipeline_lib.radio.paths import Paths, to_array_frame
 from pipeline_lib.radio.search import BeamSweep, lone_path_pairs
 from pipeline_lib.radio.settings import Array, Radio
 
 MAX_PAIRS = 1 << 18
+MAX_THREADS = 4  # each holds the interpreter's lock between NumPy calls
 
 
 def load_codebook(array: Array) -> Codebook:
@@ -49,9 +52,12 @@ def label_rays(
     pairs = np.full((len(rays.links), count), -1)
     rates = np.full(pairs.shape, np.nan)
     phase_free = np.zeros(len(pairs), bool)
-    for links, paths in path_batches(rays, radio, tx_rotation, rx_rotation, _sweep_size(tx, rx, radio)):
+
+    def label(links: NDArray[np.intp], paths: Paths) -> None:
         pairs[links], rates[links] = BeamSweep(paths, tx, rx, radio).leading(count)
         phase_free[links] = paths.delay_samples is None
+
+    _in_threads(label, path_batches(rays, radio, tx_rotation, rx_rotation, _sweep_size(tx, rx, radio)))
     return label_table(
         rays.links, pairs, rates, tx.beams, rx.beams, np.where(phase_free, "power_sum", "coherent")
     )
@@ -130,6 +136,19 @@ def write_channels(
             yield links, channel_matrices(paths, radio, kept)
 
     write_channel_file(path, rays.links, kept, shape, batches(), radio.model_dump_json())
+
+
+def _in_threads(work: Callable[..., None], batches: Iterable[tuple]) -> None:
+    """Takes a batch only when a thread will soon be free. Arrow's count heeds OMP_NUM_THREADS."""
+    threads = min(pa.cpu_count(), MAX_THREADS)
+    pending: deque[Future] = deque()
+    with ThreadPoolExecutor(threads) as pool:
+        for batch in batches:
+            pending.append(pool.submit(work, *batch))
+            if len(pending) > 2 * threads:
+                pending.popleft().result()
+        for future in pending:
+            future.result()
 
 
 def _codebooks(radio: Radio) -> tuple[Codebook, Codebook]:

@@ -126,6 +126,13 @@ def test_a_label_does_not_depend_on_the_other_links_or_the_batch_size():
         assert label_rays(ray_table(links), Radio()).equals(together)
 
 
+def test_labels_do_not_depend_on_the_number_of_threads():
+    rng = np.random.default_rng(1)
+    rays = ray_table([random_link(rng, paths) for paths in rng.integers(0, 26, 100)])
+    with mock.patch("pyarrow.cpu_count", side_effect=[1, 4]):
+        assert label_rays(rays, Radio()).equals(label_rays(rays, Radio()))
+
+
 def test_an_outage_has_no_beam():
     rays = ray_table([[], [path()], []])
     labels = label_rays(rays, Radio())
