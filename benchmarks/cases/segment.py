@@ -14,7 +14,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-import cv2
 import numpy as np
 import segmentation_models_pytorch as smp
 import torch
@@ -26,7 +25,7 @@ from pipeline_lib.hardware import fast_bfloat16
 from pipeline_lib.planning.code_digest import code_digest
 from pipeline_lib.resume import ResumeFile
 from pipeline_lib.sensing.segment_file import TrainedSegmenter, load_segmenter
-from pipeline_lib.sensing.segment_network import STRIDE_PX, network_input
+from pipeline_lib.sensing.segment_network import network_input, padded
 from pipeline_lib.sensing.segment_scores import SegmentationScores
 from pipeline_lib.sensing.segment_training import train_segmenter
 from pipeline_lib.sensing.segment_views import TrajectoryViews
@@ -91,8 +90,8 @@ def segment_clips(trained: TrainedSegmenter, clips: Clips, bfloat16: bool) -> Cl
 def _stock_maps(network: torch.nn.Module, clips: Clips) -> None:
     for image in (image for clip in clips for image in clip):
         height, width = image.shape[:2]
-        padded = cv2.copyMakeBorder(image, 0, -height % STRIDE_PX, 0, -width % STRIDE_PX, cv2.BORDER_REFLECT)
-        network(network_input(network, padded[None]))[0, :, :height, :width].max(dim=0).indices.byte().numpy()
+        logits = network(network_input(network, padded(image)[None]))
+        logits[0, :, :height, :width].max(dim=0).indices.byte().numpy()
 
 
 def _check_accuracy(masks: Clips, maps: Clips, precision: str) -> None:

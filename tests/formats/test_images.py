@@ -71,6 +71,7 @@ def test_written_images_and_masks_read_back(tmp_path):
         (grey_as_rgb(LABELS).astype(np.uint16), {}),
         (COLOURS[LABELS], BY_COLOUR),
         (sixteen_bit(COLOURS[LABELS]), BY_COLOUR),
+        (np.uint16([0, 256, 65503])[LABELS], {"floor": 0, "arm": 1, "vehicle": 255}),  # from half floats
     ],
 )
 def test_grey_and_colour_masks(tmp_path, pixels, values, alpha):

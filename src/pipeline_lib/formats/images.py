@@ -15,6 +15,7 @@ from pipeline_lib.formats.site_description import MaskValue
 FORMATS = ("PNG", "JPEG", "TIFF", "BMP", "WEBP", "TGA")
 MAX_PIXELS = 64_000_000
 SIXTEEN_BIT_STEP = 257  # 65535 / 255
+HALF_FLOAT_ERROR = 2**-10  # Blender saves full red in 16 bits as 65503
 
 
 def image_size(path: Path) -> tuple[int, int]:
@@ -127,9 +128,12 @@ def _used(levels: NDArray) -> list[int]:
 
 
 def _spellings(colour: list[int], deep: bool) -> list[MaskValue]:
-    """A colour, its level if it is grey, and in a 16-bit image the 8-bit value that it exactly stands for."""
+    """A colour, its level if it is grey, and in a 16-bit image the 8-bit value that it stands for."""
     red, green, blue = colour
     values: list[MaskValue] = [red, (red, green, blue)] if red == green == blue else [(red, green, blue)]
-    if deep and not any(channel % SIXTEEN_BIT_STEP for channel in colour):
-        values += _spellings([channel // SIXTEEN_BIT_STEP for channel in colour], deep=False)
+    if deep:
+        levels = np.rint(np.divide(colour, SIXTEEN_BIT_STEP)).astype(int)
+        exact = levels * SIXTEEN_BIT_STEP
+        if (abs(colour - exact) <= np.ceil(exact * HALF_FLOAT_ERROR)).all():
+            values += _spellings(levels.tolist(), deep=False)
     return values

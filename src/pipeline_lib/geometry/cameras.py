@@ -72,7 +72,7 @@ def _slopes(calibration: Calibration, pixels: NDArray[np.float64]) -> NDArray[np
     slopes = undistort(
         pixels.reshape(-1, 1, 2), *_lens(calibration), R=None, P=None, criteria=UNDISTORT_UNTIL
     )
-    return slopes.reshape(pixels.shape)
+    return np.asarray(slopes, float).reshape(pixels.shape)
 
 
 def _through_lens(calibration: Calibration, slopes: NDArray[np.float64]) -> NDArray[np.float64]:

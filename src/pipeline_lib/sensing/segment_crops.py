@@ -64,4 +64,5 @@ class CropSampler:
         )
         paints = random.uniform(-1, 1, (self._classes, 3)) + random.uniform(-1, 1, (self._classes, 1))
         gains = np.exp(light + random.uniform(0, PAINT_RANGE) * paints).astype(np.float32)
-        return cv2.multiply(crop[..., :3], gains.take(crop[..., 3], axis=0), dtype=cv2.CV_8U)
+        levels = cv2.multiply(crop[..., :3], gains.take(crop[..., 3], axis=0), dtype=cv2.CV_8U)
+        return np.asarray(levels, np.uint8)

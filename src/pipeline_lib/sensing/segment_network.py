@@ -78,6 +78,12 @@ def build_network(settings: Segmentation, *, pretrained: bool = False) -> nn.Mod
         ) from None
 
 
+def padded(image: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """Mirrored at the bottom and the right, up to a size that the networks take."""
+    below, right = (-length % STRIDE_PX for length in image.shape[:2])
+    return np.asarray(cv2.copyMakeBorder(image, 0, below, 0, right, cv2.BORDER_REFLECT), np.uint8)
+
+
 def network_input(network: nn.Module, images: NDArray[np.uint8]) -> Tensor:
     """RGB levels (images, height, width, 3) as the network takes them, channels last.
 

@@ -24,8 +24,8 @@ def fill_in(samples: Pixels, image: Pixels, step: int, last_map: Pixels | None =
     if step == 1:
         return samples
     height, width = image.shape[:2]
-    classes = cv2.resize(samples, None, fx=step, fy=step, interpolation=cv2.INTER_NEAREST_EXACT)
-    classes = np.ascontiguousarray(classes[:height, :width])
+    blocks = cv2.resize(samples, None, fx=step, fy=step, interpolation=cv2.INTER_NEAREST_EXACT)
+    classes = np.ascontiguousarray(blocks[:height, :width], np.uint8)
     mixed = cv2.morphologyEx(samples, cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8), anchor=(0, 0))
     rows, columns = np.divmod(np.flatnonzero(mixed > 0), samples.shape[1])
 

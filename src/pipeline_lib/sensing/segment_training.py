@@ -62,7 +62,7 @@ def pixel_loss(logits: Tensor, classes: Tensor) -> Tensor:
 
 def _spread_sample(views: Sequence[TrajectoryViews], count: int) -> list[tuple[TrajectoryViews, int]]:
     """Evenly spaced frames, shared equally among the trajectories as far as each has masks."""
-    sample = []
+    sample: list[tuple[TrajectoryViews, int]] = []
     for done, view in enumerate(sorted(views, key=lambda view: len(view.masked_frames))):
         frames = view.masked_frames
         share = min((count - len(sample)) // (len(views) - done), len(frames))

@@ -2,12 +2,11 @@
 
 import copy
 
-import cv2
 import torch
 
 from pipeline_lib.hardware import fast_bfloat16, pick_device
 from pipeline_lib.sensing.segment_file import TrainedSegmenter
-from pipeline_lib.sensing.segment_network import STRIDE_PX, fold_normalisation, network_input
+from pipeline_lib.sensing.segment_network import fold_normalisation, network_input, padded
 from pipeline_lib.sensing.segment_thinning import fill_in
 from pipeline_lib.sensing.stitching import Pixels
 
@@ -47,8 +46,7 @@ class Segmenter:
     @torch.inference_mode()
     def _classify(self, image: Pixels, last_classes: Pixels | None) -> Pixels:
         height, width = image.shape[:2]
-        padded = cv2.copyMakeBorder(image, 0, -height % STRIDE_PX, 0, -width % STRIDE_PX, cv2.BORDER_REFLECT)
-        batch = network_input(self._network, padded[None]).to(self._device, self._dtype)
+        batch = network_input(self._network, padded(image)[None]).to(self._device, self._dtype)
         logits = self._network(batch)[0, :, :height, :width]
         best, classes = logits.max(dim=0)  # far quicker than argmax
         if last_classes is not None:

@@ -70,7 +70,7 @@ class Stitcher:
         interpolation = cv2.INTER_LINEAR if first.ndim == 3 else cv2.INTER_NEAREST
         for camera, patch in self._patches.items():
             image = self._checked(camera, images, files or {})
-            if patch.source_px is None:
+            if patch.source_px is None or patch.owned is None:
                 view[patch.area] = image
             else:
                 warped = cv2.remap(
