@@ -9,9 +9,10 @@ from pipeline_lib.simulation.sionna_world import THICKNESS_M, rt
 def material_slabs(scene: Scene, frequency_hz: float) -> dict[str, Slab]:
     names = {body.material for body in scene.bodies}
     try:
-        return {
-            name: Slab(*rt.radio_materials.itu.itu_material(name, frequency_hz), THICKNESS_M)
-            for name in names
-        }
+        found = {name: rt.radio_materials.itu.itu_material(name, frequency_hz) for name in names}
     except ValueError as error:
         raise InputError("tracing.frequency_hz", str(error), "Choose another frequency") from None
+    return {
+        name: Slab(permittivity, conductivity_s_per_m, THICKNESS_M)
+        for name, (permittivity, conductivity_s_per_m) in found.items()
+    }

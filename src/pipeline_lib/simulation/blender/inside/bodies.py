@@ -119,7 +119,7 @@ class Bodies:
             )
         if len(shown.classes) > 1:
             return f"these objects have the classes {listed(shown.classes)}", "Unlink each from all but one"
-        if not all(np.isfinite(values).all() for values in (shown.vertices, *shown.changes.values())):
+        if not (np.isfinite(shown.vertices).all() and np.isfinite(list(shown.changes.values())).all()):
             return "these objects have coordinates that are not finite", "Repair or delete them"
         if None in self._radio_materials(shown).values():
             (name,) = shown.classes

@@ -24,7 +24,7 @@ def object_classes(classes: Sequence[str]) -> dict[Any, set[str]]:
             return {name}
         return set().union(*map(classes_of, parents[collection]))
 
-    found = defaultdict(set)
+    found: dict[Any, set[str]] = defaultdict(set)
     for collection in bpy.data.collections:
         for member in collection.objects:
             found[member] |= classes_of(collection)

@@ -120,4 +120,4 @@ def _find(
 
 
 def _rounded(values: ArrayLike, decimals: int = DECIMALS) -> list[float]:
-    return (np.round(values, decimals) + 0.0).tolist()
+    return (np.asarray(values).round(decimals) + 0.0).tolist()
