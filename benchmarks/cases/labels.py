@@ -71,8 +71,8 @@ def peak_memory_bytes(scratch: Path, links: int = 100_000) -> int:
 def _time_both(case: str, radio: Radio, links: int) -> Comparison:
     columns = _indoor_rays(links)
     rays, turns = _ray_table(columns), np.tile(INTO_YZ_PLANE, (links, 1, 1))
-    baseline_s, _ = timed(lambda: best_pairs(columns, radio), repeats=3)
-    beamsight_s, _ = timed(lambda: label_rays(rays, radio, turns, turns), repeats=3)
+    baseline_s, _ = timed(lambda: best_pairs(columns, radio), repeats=3 if links > 500 else 7)
+    beamsight_s, _ = timed(lambda: label_rays(rays, radio, turns, turns), repeats=3 if links > 500 else 7)
     return Comparison(
         case, f"{links} links", "DeepMIMO channels and a vectorised sweep", baseline_s, beamsight_s
     )

@@ -1,5 +1,6 @@
 """From the ray table to the paths that Eq. 2 sums: the strongest of each link, timed from the first."""
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -15,7 +16,8 @@ from pipeline_lib.radio.paths import Paths, to_array_frame
 from pipeline_lib.radio.settings import Radio
 
 Rotations = NDArray[np.float64] | None
-BATCH_BYTES = 8 << 20
+BATCH_BYTES = 16 << 20
+KEPT_BLOCK_BYTES = 30 << 20  # glibc heeds up to 32 MiB
 MAX_LATE_POWER = 0.01
 
 
@@ -40,10 +42,10 @@ def path_batches(
     for count in sorted(set(counts.tolist()) - {0}):
         links = np.flatnonzero(counts == count)
         step = max(1, BATCH_BYTES // (16 * (size.per_link + min(count, radio.max_paths) * size.per_path)))
-        batches += [links[start : start + step] for start in range(0, len(links), step)]
+        batches += np.array_split(links, math.ceil(len(links) / step))
 
     # Once it has freed a block this large, glibc keeps each batch's memory instead of mapping it anew.
-    np.empty(3 * BATCH_BYTES, np.uint8)
+    np.empty(KEPT_BLOCK_BYTES, np.uint8)
     for links in progress(batches, "batches of links"):
         rows = starts[links, None] + np.arange(counts[links[0]])
         if rows.shape[1] > radio.max_paths:

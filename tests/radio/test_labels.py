@@ -73,7 +73,7 @@ def test_any_set_up_gives_the_literal_labels(
         np.testing.assert_allclose(all_rates[row], rates, rtol=1e-8, atol=1e-12 * rates.max())
 
 
-@pytest.mark.parametrize("spread_s", [1e-8, 5e-7])
+@pytest.mark.parametrize("spread_s", [0, 1e-8, 5e-7])
 def test_the_search_skips_no_pair_that_trying_them_all_would_keep(spread_s):
     rng = np.random.default_rng(3)
     rays, radio = ray_table([random_link(rng, 25, spread_s) for _ in range(200)]), Radio(subcarriers=64)

@@ -50,9 +50,14 @@ def path_taps(delay_samples: NDArray[np.float64], radio: Radio) -> NDArray[np.fl
 
 def _fold(pulses: NDArray[np.float64], folded: NDArray[np.float64]) -> None:
     period = folded.shape[-1]
-    whole = pulses.shape[-1] // period * period
-    np.einsum("lpfk->lpk", pulses[..., :whole].reshape(*folded.shape[:2], -1, period), out=folded)
-    folded[..., : pulses.shape[-1] - whole] += pulses[..., whole:]
+    first, second, *rest = (
+        pulses[..., start : start + period] for start in range(0, pulses.shape[-1], period)
+    )
+    shared = second.shape[-1]
+    np.add(first[..., :shared], second, out=folded[..., :shared])
+    folded[..., shared:] = first[..., shared:]
+    for later in rest:
+        folded[..., : later.shape[-1]] += later
 
 
 def _singular_taps(

@@ -4,7 +4,8 @@ A pair sees path r with the coefficient alpha_r x_r, where x_r = (w_r^H a_r) (a_
 over the subcarriers is x^T G x*, where G holds the inner products of the paths' impulse responses, and by
 Jensen's inequality its rate is at most log2(1 + mean SNR). Cheaper still, the mean power is at most
 sum_r |x_r|^2 sum_s |G_rs|. The search takes the cheap bound for all pairs, the mean power for a shortlist,
-and rates for the pairs that these cannot rule out, so its result is that of trying every pair.
+and rates for the pairs that these cannot rule out, so its result is that of trying every pair. The bounds
+are worked out in float32 and raised by its worst error; rates are float64.
 """
 
 from math import prod
@@ -20,7 +21,7 @@ from pipeline_lib.radio.ranking import TIE, best_first
 from pipeline_lib.radio.settings import Radio
 
 SHORTLIST_PER_LEADING_PAIR = 6
-ROUNDING = 1e-12  # of the cheap bound: more than the error of the mean power, even where paths cancel
+UNDERFLOW = 1e-20  # of the strongest path's power: far more than float32 can lose to zero
 
 
 class BeamSweep:
@@ -67,16 +68,9 @@ class BeamSweep:
             tried += more.shape[1]
         return pairs, rates
 
-    def _responses(self, links: NDArray[np.intp], pairs: NDArray[np.intp]) -> NDArray:
-        """x, shape (links, count, paths)."""
-        size, paths = self._gain.shape
-        major, minor = np.divmod(pairs, len(self._minor))
-        majors = self._major.reshape(-1, paths).take(major * size + links[:, None], axis=0)
-        return majors * self._minor.reshape(-1, paths).take(minor * size + links[:, None], axis=0)
-
     def _snr(self, links: NDArray[np.intp], pairs: NDArray[np.intp]) -> NDArray[np.float64]:
         """Shape (links, count, subcarriers), or (links, count, 1) for the sum of path powers."""
-        coefficients = self._responses(links, pairs) * self._gain[links, None]
+        coefficients = _responses(self._major, self._minor, links, pairs) * self._gain[links, None]
         if self._taps is None:
             return _power(coefficients).sum(axis=-1, keepdims=True)
         count, taps = pairs.shape[1], self._taps.shape[-1]
@@ -92,29 +86,37 @@ class BeamSweep:
         """At least every pair's mean SNR (links, pairs), and close to it for the `shortlisted` highest."""
         links, paths = self._gain.shape
         bound = np.empty((links, len(self._major) * len(self._minor)))
-        shortlisted = min(shortlisted, bound.shape[1])
+        shortlisted, strongest = (
+            min(shortlisted, bound.shape[1]),
+            np.abs(self._gain).max(axis=1, keepdims=True),
+        )
+        # Each term is rounded under this often, and the terms' sizes add to at most paths x the cheap bound.
+        roundings = (0 if self._taps is None else self._taps.shape[-1]) + 2 * paths + 32
+        error = roundings * paths * float(np.finfo(np.float32).eps)
         for part in cache_slices(links, 8 * paths * shortlisted):
-            rows, gram = np.arange(links)[part], self._gram(part)
-            major, minor = (_power(half[:, part]) for half in (self._major, self._minor))
-            major *= np.einsum("lrs->lr", np.abs(gram))
-            bound[part] = (major.swapaxes(0, 1) @ minor.transpose(1, 2, 0)).reshape(len(rows), -1)
-            shortlist = np.argpartition(bound[part], -shortlisted, axis=1)[:, -shortlisted:]
-            responses = self._responses(rows, shortlist)
+            major, minor = _single(self._major[:, part]), _single(self._minor[:, part])
+            gram = self._gram(part, _single(self._gain[part] / strongest[part]))
+            weighted = _power(major) * np.einsum("lrs->lr", np.abs(gram))
+            cheap = (weighted.swapaxes(0, 1) @ _power(minor).transpose(1, 2, 0)).reshape(len(gram), -1)
+            rows, slack = np.arange(len(gram)), error * cheap + UNDERFLOW
+            shortlist = np.argpartition(cheap, -shortlisted, axis=1)[:, -shortlisted:]
+            responses = _responses(major, minor, rows, shortlist)
             mean_snr = np.abs(np.einsum("lcp,lcp->lc", responses @ gram, responses.conj()))
-            chosen = rows[:, None] * bound.shape[1] + shortlist
-            bound.put(chosen, mean_snr + ROUNDING * bound.take(chosen))
+            cheap.put(rows[:, None] * cheap.shape[1] + shortlist, mean_snr)
+            np.multiply(cheap + slack, strongest[part] ** 2, out=bound[part])
         return bound
 
-    def _gram(self, part: slice) -> NDArray:
-        """G over the noise, shape (links, paths, paths). Real responses see only its real part."""
-        gain: NDArray = self._gain[part]
+    def _gram(self, part: slice, gain: NDArray) -> NDArray:
+        """G, shape (links, paths, paths). Real responses see only its real part."""
         if np.iscomplexobj(self._major) or np.iscomplexobj(self._minor):
             products = gain[:, :, None] * gain[:, None].conj()
         else:
             products = np.stack([gain.real, gain.imag], axis=2) @ np.stack([gain.real, gain.imag], axis=1)
         if self._taps is None:
-            return products * np.eye(gain.shape[1])
-        return products * (self._taps[part] @ self._taps[part].swapaxes(1, 2))
+            return products * np.eye(gain.shape[1], dtype=np.float32)
+        taps = _single(self._taps[part])
+        products *= taps @ taps.swapaxes(1, 2)
+        return products
 
 
 def lone_path_pairs(
@@ -125,7 +127,20 @@ def lone_path_pairs(
     return best_first(np.broadcast_to(np.arange(power.shape[1]), power.shape), power)
 
 
-def _power(amplitudes: NDArray) -> NDArray[np.float64]:
+def _responses(major: NDArray, minor: NDArray, links: NDArray[np.intp], pairs: NDArray[np.intp]) -> NDArray:
+    """x, shape (links, count, paths)."""
+    _, size, paths = major.shape
+    major_rows, minor_rows = (index * size + links[:, None] for index in np.divmod(pairs, len(minor)))
+    return major.reshape(-1, paths).take(major_rows, axis=0) * minor.reshape(-1, paths).take(
+        minor_rows, axis=0
+    )
+
+
+def _single(values: NDArray) -> NDArray:
+    return values.astype(np.complex64 if np.iscomplexobj(values) else np.float32)
+
+
+def _power(amplitudes: NDArray) -> NDArray:
     return np.square(np.abs(amplitudes) if np.iscomplexobj(amplitudes) else amplitudes)
 
 
