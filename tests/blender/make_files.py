@@ -131,7 +131,8 @@ def elaborate(scene):
 
 
 @variant
-def thick_roof(scene):
+def thick_slabs(scene):
+    get("slab").location.z, get("slab").scale.z = -0.5, 0.5
     box("roof", bpy.data.collections["Floor"], location=(0, 0, 9), scale=(10, 10, 2))
 
 

@@ -97,8 +97,8 @@ def test_masks_agree_with_the_ray_caster(elaborate, tmp_path):
     assert np.mean(blender != builtin) < 0.001
 
 
-def test_bounds_end_at_the_ceiling_and_frames_keep_their_numbers(lay_out):
-    scene, site, _ = lay_out("thick_roof", trajectories={"late": {"frames": (2, 3)}})
+def test_bounds_run_from_floor_to_ceiling_and_frames_keep_their_numbers(lay_out):
+    scene, site, _ = lay_out("thick_slabs", trajectories={"late": {"frames": (2, 3)}})
     assert site.bounds_m == ((-5, -5, 0), (5, 5, 9))
     assert scene.frames.tolist() == [2, 3]
     assert scene.user_position_m[:, 0].tolist() == [1.5, 2.5]

@@ -27,7 +27,7 @@ class BlendSite(Settings):
     file: ExpandedPath
     trajectories: Annotated[dict[TrajectoryName, Take], Field(min_length=1)] = Field({"000": Take()})
     materials: dict[str, RadioMaterial] = Field({})  # by class, where a material's name gives none
-    bounds_m: tuple[Vector, Vector] | None = None  # None is the static objects' extent, up to the ceiling
+    bounds_m: tuple[Vector, Vector] | None = None  # None is the static objects' extent, floor to ceiling
     renderer: Literal["blender", "builtin"] = "blender"  # builtin is the factory's ray caster
     program: ExpandedPath | None = None  # a `blender` executable, in place of the `bpy` package
 
