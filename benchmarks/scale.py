@@ -1,6 +1,6 @@
 """How planning grows with the sites, and each stage with the frames. Writes results/scale.csv.
 
-Planning is a whole dry run over users' sites of 400 frames, with six cameras, masks and a ray export per frame.
+Planning is a whole dry run over users' sites of 400 frames, each with six images, masks and an export.
 Stages run one at a time on the demo's settings with two sources, at 36 and at 360 frames a trajectory.
 Their time is Snakemake's own figure, and their memory the highest seen when looking every 20 ms.
 """
@@ -54,7 +54,9 @@ def run_stages(path: Path, frames: int) -> tuple[Counter, Counter]:
     sites = {name: config["sites"][name] for name in ("source_1", "source_2", "target")}
     for site in sites.values():
         site["factory"] = site["factory"] | {"frames": frames, "trajectories": 1 + (site is sites["target"])}
-    folder = _configured(path, config | {"sites": sites, "pretrain": {"epochs": 2}, "finetune": {"epochs": 2}})
+    folder = _configured(
+        path, config | {"sites": sites, "pretrain": {"epochs": 2}, "finetune": {"epochs": 2}}
+    )
     seconds, megabytes = Counter(), Counter()
     run = psutil.Popen(folder.command("--quiet", "all", cores=1), cwd=path, stdout=subprocess.DEVNULL)
     while run.poll() is None:

@@ -1,8 +1,8 @@
 """An epoch of the Table I network in float32, against encoding every window separately.
 
 Both sides read 1080 x 720 masks and the voxels from disk, and take one Adam step per 32 windows. The baseline
-sums its gradients over four windows at a time, as 32 would need about 15 GB. The two must give the same scores
-from the same weights. Beamsight's pass over the frames before its first epoch is left out, as it happens once.
+sums its gradients over four windows at a time, to fit in memory. The two must give the same scores from the
+same weights. Beamsight's pass over the frames before its first epoch is left out, as it happens once.
 """
 
 from collections.abc import Iterator
@@ -63,7 +63,10 @@ def _examples(folder: Path, windows: int) -> Examples:
     """One trajectory, on which a vehicle crosses the floor."""
     frames = windows + MODEL.window - 1 + MODEL.horizon
     site = prepared_site(folder, "site", trajectories=1, frames=frames, sensing=True)
-    masks = ((frame, np.pad(np.ones((40, 60), bool), ((300, 380), (frame, 1020 - frame)))) for frame in range(frames))
+    masks = (
+        (frame, np.pad(np.ones((40, 60), bool), ((300, 380), (frame, 1020 - frame))))
+        for frame in range(frames)
+    )
     write_frame_stack(site.trajectories[0].masks, masks)
     voxels = np.random.default_rng(0).uniform(-0.5, 0.5, (61, 41, 21, 3)).astype(np.float32)
     save_voxels(site.voxels, voxels, [[0, 0, 0], [60, 40, 20]])

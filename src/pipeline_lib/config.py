@@ -5,7 +5,7 @@ from functools import reduce
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import NonNegativeInt, StringConstraints, model_validator
+from pydantic import Field, NonNegativeInt, StringConstraints, model_validator
 
 from pipeline_lib.formats.yaml_file import merged, read_yaml, validated
 from pipeline_lib.models.settings import Model
@@ -27,7 +27,7 @@ SiteName = Annotated[str, StringConstraints(pattern=r"^\w[\w .+-]*$", max_length
 class SiteEntry(Settings):
     role: Literal["source", "target"] = "source"
     path: ExpandedPath | None = None
-    description: dict[str, Any] = {}  # keys of site.yaml, which win over the file's
+    description: dict[str, Any] = Field({})  # keys of site.yaml, which win over the file's
     factory: Factory | None = None
     blend: BlendSite | None = None
 
@@ -42,7 +42,7 @@ class SiteEntry(Settings):
 
 class Config(Settings):
     seed: NonNegativeInt = 0
-    sites: dict[SiteName, SiteEntry] = {}
+    sites: dict[SiteName, SiteEntry] = Field({})
     rendering: Rendering = Rendering()
     scanning: Scanning = Scanning()
     tracing: Tracing = Tracing()
@@ -61,4 +61,8 @@ def load_config(*paths: Path, overrides: Mapping[str, Any] | None = None) -> Con
     """The config in one or more files, of which later ones win, and `overrides` over all."""
     data = reduce(merged, [*map(read_yaml, paths), overrides or {}], {})
     alone = len(paths) == 1 and not overrides
-    return validated(Config, data, paths[0] if alone else ", ".join([*map(str, paths), *(["--config"] if overrides else [])]))
+    return validated(
+        Config,
+        data,
+        paths[0] if alone else ", ".join([*map(str, paths), *(["--config"] if overrides else [])]),
+    )

@@ -30,6 +30,8 @@ def run_job(stage: Callable[..., None]) -> None:
     logging.getLogger("pipeline_lib").setLevel(logging.DEBUG)
     wanted = inspect.signature(stage).parameters
     try:
-        validate_call(stage)(**{name: value for name, value in json.load(sys.stdin).items() if name in wanted})
+        validate_call(stage)(
+            **{name: value for name, value in json.load(sys.stdin).items() if name in wanted}
+        )
     except (InputError, OSError) as problem:
         sys.exit("\n".join(PROBLEM_MARK + line for line in str(problem).splitlines()))

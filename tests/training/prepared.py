@@ -61,7 +61,9 @@ def write_trajectory(folder, name, track, stations, shift, outage=lambda x_m, _:
     row, station = np.divmod(np.arange(len(track.frame) * stations), stations)
     x_m, ones = track.position_m[row, 0], np.ones_like(row)
     pairs = np.where(outage(x_m, station), -1, best_pair(x_m, station, shift))[:, None]
-    links = pa.table({"frame": track.frame[row], "tx_set": station + 1, "tx": ones, "rx_set": ones, "rx": ones})
+    links = pa.table(
+        {"frame": track.frame[row], "tx_set": station + 1, "tx": ones, "rx_set": ones, "rx": ones}
+    )
     labels = label_table(links, pairs, np.ones(pairs.shape), 4, 2, "coherent")
     part = PreparedTrajectory(name=name, track=folder / f"{name}.track", labels=folder / f"{name}.labels")
     write_table(track_table(track, devices, SiteDescription(**description), [1]), part.track, "track")

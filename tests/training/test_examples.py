@@ -24,7 +24,9 @@ def test_no_window_spans_a_gap_or_two_trajectories(tmp_path):
 
 
 def test_outages_are_counted_and_never_become_beam_zero(tmp_path):
-    site = prepared_site(tmp_path, "a", trajectories=1, outage=lambda x_m, station: (station == 1) & (x_m >= 10))
+    site = prepared_site(
+        tmp_path, "a", trajectories=1, outage=lambda x_m, station: (station == 1) & (x_m >= 10)
+    )
     examples = Examples([site], MODEL)
     assert examples.sites[0].outages == 15
     assert examples.links.label_frame[examples.links.station == 1].max() == 14

@@ -49,7 +49,10 @@ def test_labels_come_evenly_from_the_first_three_of_eight_trajectories(tmp_path)
 @pytest.mark.parametrize("seed", range(3))
 def test_a_grid_is_split_by_tiles_with_a_buffer_and_every_station_on_both_sides(tmp_path, seed):
     examples = Examples([prepared_grid(tmp_path, "city")], GRID_MODEL)
-    for sides in (split_sources(examples, Split(), seed), split_target(examples, Finetuning(), Split(), seed)):
+    for sides in (
+        split_sources(examples, Split(), seed),
+        split_target(examples, Finetuning(), Split(), seed),
+    ):
         for index, side in enumerate(sides):
             assert set(examples.links_of(side).station) == {0, 1, 2}
             apart_m = cdist(examples.frames.position_m[side], examples.frames.position_m[sides[index - 1]])

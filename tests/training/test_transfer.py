@@ -95,7 +95,9 @@ def test_state_saved_under_other_settings_is_not_taken_up(tmp_path):
     sources = [prepared_site(tmp_path, "a")]
     with pytest.raises(KilledError):
         run_pretraining(sources, tmp_path / "a.pt", KilledAfterEpoch2, "old", epochs=3, learning_rate=0.1)
-    again, fresh = (run_pretraining(sources, tmp_path / name, stamp="new", epochs=3) for name in ("a.pt", "b.pt"))
+    again, fresh = (
+        run_pretraining(sources, tmp_path / name, stamp="new", epochs=3) for name in ("a.pt", "b.pt")
+    )
     assert again["pretraining"] == fresh["pretraining"]
 
 

@@ -16,7 +16,9 @@ pytestmark = pytest.mark.workflow
 
 def kill_once(study, has_come):
     """Start the main job, and end it and all its processes as a power cut would."""
-    process = psutil.Popen(study.command(), cwd=study.path, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    process = psutil.Popen(
+        study.command(), cwd=study.path, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    )
     while not has_come():
         assert process.poll() is None
         time.sleep(0.005)
@@ -45,7 +47,9 @@ def test_a_full_disk_leaves_no_result_and_the_same_command_carries_on(study, sup
         resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, 200_000))
 
     study.configure(finetune={"learning_rate": 0.002})
-    failed = subprocess.run(study.command(), cwd=study.path, preexec_fn=fill_disk, capture_output=True, text=True)
+    failed = subprocess.run(
+        study.command(), cwd=study.path, preexec_fn=fill_disk, capture_output=True, text=True
+    )
     assert failed.returncode != 0
     assert "File too large" in failed.stderr.splitlines()[-1]
     assert not [path for path in study.path.glob("results/runs/**/*") if path.is_file()]

@@ -58,7 +58,10 @@ def test_a_render_that_the_segmenter_trained_on(study):
 def test_a_ray_export(study):
     with first_file(study, "south/000", "rays").open("a") as export:
         export.write("\n")
-    assert study.planned() == each("parse_rays", "label_links", of=["south/000"]) | {"check_site/south"} | TRAINING
+    assert (
+        study.planned()
+        == each("parse_rays", "label_links", of=["south/000"]) | {"check_site/south"} | TRAINING
+    )
 
 
 def test_a_scan(study):

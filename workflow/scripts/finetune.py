@@ -8,6 +8,12 @@ from pipeline_lib.training.settings import Finetuning, PreparedSite
 
 @run_job
 def main(
-    pretrained: Path, target: PreparedSite, finetuning: Finetuning, seed: int, output: Path, summary: Path, stamp: Stamp
+    pretrained: Path,
+    target: PreparedSite,
+    finetuning: Finetuning,
+    seed: int,
+    output: Path,
+    summary: Path,
+    stamp: Stamp,
 ) -> None:
     finetune(pretrained, target, finetuning, seed, output, summary, ResumeFile.beside(output, str(stamp)))

@@ -19,4 +19,6 @@ def main(
     output: Path,
     stamp: Stamp,
 ) -> None:
-    pretrain(sources, model, split, training, seed, prepared_with, output, ResumeFile.beside(output, str(stamp)))
+    pretrain(
+        sources, model, split, training, seed, prepared_with, output, ResumeFile.beside(output, str(stamp))
+    )

@@ -18,7 +18,9 @@ log = logging.getLogger(__name__)
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("folder", type=Path, metavar="DIR", help="made if needed; no file in it is overwritten")
+    parser.add_argument(
+        "folder", type=Path, metavar="DIR", help="made if needed; no file in it is overwritten"
+    )
 
 
 def run(arguments: Namespace) -> None:
@@ -31,5 +33,7 @@ def run(arguments: Namespace) -> None:
     for path, content in contents.items():
         with atomic_path(path) as partial:
             partial.write_bytes(content)
-    log.info("Made %s. Name your sites in config/config.yaml, or keep the demo's, and run there:", arguments.folder)
+    log.info(
+        "Made %s. Name your sites in config/config.yaml, or keep the demo's, and run there:", arguments.folder
+    )
     log.info("  snakemake --cores all results/finetune/target.pt")

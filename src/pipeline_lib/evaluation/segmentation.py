@@ -7,11 +7,16 @@ from pipeline_lib.training.settings import PreparedSite
 
 def segmentation_figures(site: PreparedSite) -> dict[str, float] | None:
     """The means over all frames that have true masks, or None if none has."""
-    parts = [json.loads(t.segmentation_scores.read_text()) for t in site.trajectories if t.segmentation_scores]
+    parts = [
+        json.loads(t.segmentation_scores.read_text()) for t in site.trajectories if t.segmentation_scores
+    ]
     scored = [part for part in parts if part["scored_frames"]]
     frames = sum(part["scored_frames"] for part in scored)
     if not frames:
         return None
     names = {"precision": "pixel_accuracy", "miou": "miou"}
-    means = {name: sum(part[key] * part["scored_frames"] for part in scored) / frames for name, key in names.items()}
+    means = {
+        name: sum(part[key] * part["scored_frames"] for part in scored) / frames
+        for name, key in names.items()
+    }
     return {"frames": frames} | means

@@ -15,7 +15,8 @@ def _convolution(dimensions: int, inputs: int, outputs: int, kernel: int, stride
         )
     # Training shows this branch every site at once, so the last batch's statistics are the exact ones.
     return nn.Sequential(
-        nn.Conv3d(inputs, outputs, kernel, stride, kernel // 2, bias=False), nn.BatchNorm3d(outputs, momentum=1.0)
+        nn.Conv3d(inputs, outputs, kernel, stride, kernel // 2, bias=False),
+        nn.BatchNorm3d(outputs, momentum=1.0),
     )
 
 
@@ -50,7 +51,12 @@ class PaperNetwork(nn.Module):
         self.dynamic = Extractor(
             # Pooling before the ReLU gives the same numbers from a quarter of the work.
             [_convolution(2, 1, 32, 7, 2), nn.MaxPool2d(3, 2, 1), nn.ReLU(), Residual(2, 32, 64, 1)],
-            [Residual(2, 64, 128, 2), nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(128, DYNAMIC_FEATURES)],
+            [
+                Residual(2, 64, 128, 2),
+                nn.AdaptiveAvgPool2d(1),
+                nn.Flatten(),
+                nn.Linear(128, DYNAMIC_FEATURES),
+            ],
         ).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.static = Extractor(
             [_convolution(3, 3, 32, 3, 1), nn.ReLU(), nn.AvgPool3d(3, 2, 1), Residual(3, 32, 64, 1)],
@@ -60,7 +66,9 @@ class PaperNetwork(nn.Module):
             [nn.BatchNorm1d(3), nn.Linear(3, 32), nn.BatchNorm1d(32), nn.Tanh()],
             [nn.Linear(32, USER_FEATURES), nn.BatchNorm1d(USER_FEATURES), nn.Tanh()],
         )
-        self.lstm = nn.LSTM(USER_FEATURES + DYNAMIC_FEATURES + STATIC_FEATURES, lstm_width, 2, batch_first=True)
+        self.lstm = nn.LSTM(
+            USER_FEATURES + DYNAMIC_FEATURES + STATIC_FEATURES, lstm_width, 2, batch_first=True
+        )
         self.head = nn.Linear(lstm_width, stations * pairs)
         self._frozen: list[nn.Module] = []
 
@@ -84,7 +92,7 @@ class PaperNetwork(nn.Module):
 
     @staticmethod
     def loss(scores: Tensor, known_pairs: Tensor, _values: Tensor) -> Tensor:
-        """Eq. 23, averaged over links. Of the known pairs (best first) and their rates it needs the winner."""
+        """Eq. 23, averaged over links. Of the known pairs, best first, it needs only the winner."""
         return nn.functional.cross_entropy(scores, known_pairs[:, 0])
 
     def freeze_for_transfer(self) -> None:

@@ -50,7 +50,7 @@ def job_params(
         raw: The raw files that the stage reads.
         watch: Other files of the user's that it reads; None among them is skipped.
         resumable: Also pass a `stamp` that changes with anything that the result depends on.
-        settings: All that the stage may know of the config. These and `watch` may be functions of the wildcards.
+        settings: All that the stage may know of the config. These and `watch` may be functions of wildcards.
     """
 
     def arguments(wildcards: Wildcards) -> dict[str, Any]:
@@ -58,7 +58,9 @@ def job_params(
 
     def tracked(wildcards: Wildcards) -> dict[str, Any]:
         # One dict, as Snakemake compares the set of values and so misses two that are swapped.
-        states = [[use.site.name, part, use.site.state(*part)] for use in raw(wildcards) for part in use.parts()]
+        states = [
+            [use.site.name, part, use.site.state(*part)] for use in raw(wildcards) for part in use.parts()
+        ]
         files = [fingerprint([Path(path)]) for path in _resolved(watch, wildcards) if path]
         digests = {"code": code_digest(script), "raw": _digest([states, files])}
         return digests | {"settings": _digest(arguments(wildcards))}
@@ -69,13 +71,21 @@ def job_params(
         payload |= arguments(wildcards)
         if uses := raw(wildcards):
             payload["raw"] = [
-                {"folder": str(u.site.folder), "description": u.site.entry.description, "names": u.trajectories}
+                {
+                    "folder": str(u.site.folder),
+                    "description": u.site.entry.description,
+                    "names": u.trajectories,
+                }
                 for u in uses
             ]
         if resumable:
             payload["stamp"] = {"tracked": _digest(tracked(wildcards)), "inputs": _plain(input)}
-        name = " ".join([script.stem, *(value for key, value in wildcards.items() if key in ("site", "trajectory"))])
-        return f"{shlex.join([sys.executable, '-P', str(script), name])} <<< {shlex.quote(json.dumps(payload))}"
+        name = " ".join(
+            [script.stem, *(value for key, value in wildcards.items() if key in ("site", "trajectory"))]
+        )
+        return (
+            f"{shlex.join([sys.executable, '-P', str(script), name])} <<< {shlex.quote(json.dumps(payload))}"
+        )
 
     return {"tracked": tracked, "command": command}
 

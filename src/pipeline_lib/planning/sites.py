@@ -15,15 +15,15 @@ Kind = Literal["scan", "images", "masks", "rays", "positions", "sweeps"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 GENERATED_SITES = Path("results/sites")
 
-# The keys of site.yaml that bear on each kind of file. Any key not named here bears on the positions.
-DESCRIBED_BY: dict[Kind, set[str]] = {
-    "scan": {"bounds_m"},
-    "images": {"cameras", "camera_grid", "bounds_m", "image_frame_offset"},
-    "masks": {"mask_values", "image_frame_offset"},
-    "rays": {"receivers", "ray_frame_offset"},
-    "sweeps": set(),
+# Keys of site.yaml that bear on some kinds of file only. Any other key bears on all, so none is missed.
+BEARS_ONLY_ON: dict[str, set[Kind]] = {
+    "files": set(),  # each kind takes its own pattern
+    "bounds_m": {"scan", "images"},
+    **{key: {"images", "masks"} for key in ("cameras", "camera_grid", "mask_values", "image_frame_offset")},
+    **{key: {"rays", "positions"} for key in ("receivers", "rx_set", "rx", "ray_frame_offset")},
+    **{key: {"positions"} for key in ("base_stations", "user_orientation_deg", "frame_rate_hz", "positions")},
+    **{key: {"positions"} for key in ("sweeps", "position_tolerance_m", "allow_gaps", "simulated_by")},
 }
-NOT_FOR_POSITIONS = {"files"}.union(*(DESCRIBED_BY[kind] for kind in ("scan", "images", "masks")))
 
 
 @dataclass
@@ -88,8 +88,9 @@ class SuppliedSite:
         return []
 
     def state(self, kind: Kind, trajectory: str = "") -> Any:
-        keys = DESCRIBED_BY.get(kind, self._description.keys() - NOT_FOR_POSITIONS)
-        settings = {key: self._description[key] for key in sorted(keys)}
+        settings = {
+            key: value for key, value in self._description.items() if kind in BEARS_ONLY_ON.get(key, KINDS)
+        }
         return [self._digest(kind, trajectory), self._description["files"][kind], settings]
 
     def _digest(self, kind: Kind, trajectory: str) -> str | None:
@@ -105,7 +106,11 @@ class SuppliedSite:
         trajectory = self._raw.trajectory(name)
         if kind in ("images", "masks"):
             return trajectory.frame_files(kind)
-        listings = {"rays": trajectory.ray_files, "positions": trajectory.position_files, "sweeps": trajectory.sweep_files}
+        listings = {
+            "rays": trajectory.ray_files,
+            "positions": trajectory.position_files,
+            "sweeps": trajectory.sweep_files,
+        }
         return listings[kind]()
 
 

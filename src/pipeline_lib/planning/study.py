@@ -42,7 +42,9 @@ class Study:
 
     def uses_cameras(self, sources: str) -> bool:
         sites = self.source_sets[sources]
-        return self.config.model.cameras and any(site.has("images", t) for site in sites for t in site.trajectories)
+        return self.config.model.cameras and any(
+            site.has("images", t) for site in sites for t in site.trajectories
+        )
 
     def uses_scans(self, sources: str) -> bool:
         return self.config.model.scan and any(site.has("scan") for site in self.source_sets[sources])
@@ -63,7 +65,9 @@ class Study:
             place = {"sources": sources, "site": site.name, "trajectory": name}
             paths = {kind: Path(pattern.format(**place)) for kind, pattern in files.items()}
             trajectories.append(PreparedTrajectory(name=name, **paths))
-        voxels = Path(VOXELS.format(site=site.name)) if self.uses_scans(sources) and site.has("scan") else None
+        voxels = (
+            Path(VOXELS.format(site=site.name)) if self.uses_scans(sources) and site.has("scan") else None
+        )
         return PreparedSite(name=site.name, trajectories=tuple(trajectories), voxels=voxels)
 
     def preparation_settings(self, sources: str) -> dict[str, Any]:
@@ -97,7 +101,9 @@ class Study:
                     held = {kind for kind in KINDS if site.has(kind, trajectory)}
                     if not held & {"rays", "positions"}:
                         cause = f"trajectory {trajectory} has neither positions nor InSite exports"
-                        problems.append(InputError(site.folder, cause, "Check `path` and the `files` patterns"))
+                        problems.append(
+                            InputError(site.folder, cause, "Check `path` and the `files` patterns")
+                        )
             except InputError as problem:
                 problems.append(problem)
         if problems:

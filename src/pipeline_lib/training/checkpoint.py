@@ -16,7 +16,12 @@ KIND = "checkpoint"
 def save_checkpoint(path: Path, network: PaperNetwork, description: dict[str, Any]) -> None:
     weights = {name: value.cpu() for name, value in network.state_dict().items()}
     shape = {"stations": network.stations, "pairs": network.pairs, "lstm_width": network.lstm.hidden_size}
-    content = {"model": "paper", "network": shape, "weights": weights, "beamsight_version": version("beamsight")}
+    content = {
+        "model": "paper",
+        "network": shape,
+        "weights": weights,
+        "beamsight_version": version("beamsight"),
+    }
     save_torch_file(path, KIND, description | content)
 
 

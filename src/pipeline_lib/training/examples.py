@@ -33,7 +33,9 @@ class Columns:
 
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
-        return cls(*(np.concatenate([getattr(part, column.name) for part in parts]) for column in fields(cls)))
+        return cls(
+            *(np.concatenate([getattr(part, column.name) for part in parts]) for column in fields(cls))
+        )
 
 
 @dataclass(frozen=True)
@@ -114,7 +116,9 @@ def _frames(track: pa.Table, site: int, trajectory: int, first_passage: int) -> 
     )
 
 
-def _links(track: pa.Table, labels: pa.Table, stations: list[tuple[int, int]], model: Model, first_row: int) -> Links:
+def _links(
+    track: pa.Table, labels: pa.Table, stations: list[tuple[int, int]], model: Model, first_row: int
+) -> Links:
     """The links that have a best pair and a whole window of frames, `horizon` frames earlier."""
     keys = list(zip(track["track"].to_pylist(), track["frame"].to_pylist(), strict=True))
     span = model.window - 1
@@ -146,13 +150,21 @@ def _dense(lists: pa.ChunkedArray, padding: float, dtype: type) -> NDArray:
 def _padded(links: Links, width: int) -> Links:
     padding = ((0, 0), (0, width - links.pairs.shape[1]))
     pairs = np.pad(links.pairs, padding, constant_values=-1)
-    return Links(links.window, links.station, pairs, np.pad(links.values, padding, constant_values=np.nan), links.label_frame)
+    return Links(
+        links.window,
+        links.station,
+        pairs,
+        np.pad(links.values, padding, constant_values=np.nan),
+        links.label_frame,
+    )
 
 
 def _check_usable(site: Site, model: Model, links: int) -> None:
     source = f"site {site.files.name}"
     if site.facts["grid"] and (model.window, model.horizon) != (1, 0):
-        raise InputError(source, "the points of a grid are no time series", "Set model.window to 1 and model.horizon to 0")
+        raise InputError(
+            source, "the points of a grid are no time series", "Set model.window to 1 and model.horizon to 0"
+        )
     if links == 0:
         raise InputError(
             source,

@@ -35,7 +35,9 @@ def finetune(
     examples = Examples([target], Model(**settings["model"]))
     sites = describe_sites(examples)
     check_frame_rates(description["sources"] | sites, examples.model)
-    windows, validation_windows, test_windows = split_target(examples, finetuning, Split(**settings["split"]), seed)
+    windows, validation_windows, test_windows = split_target(
+        examples, finetuning, Split(**settings["split"]), seed
+    )
 
     network.grow_head(head_stations(examples))
     network.freeze_for_transfer()
@@ -52,7 +54,11 @@ def finetune(
     figures = {
         "site": target.name,
         "simulated_by": site.facts["simulated_by"],
-        "held_out": "tiles" if site.facts["grid"] else "trajectories" if examples.frames.passage.max() else "frames",
+        "held_out": "tiles"
+        if site.facts["grid"]
+        else "trajectories"
+        if examples.frames.passage.max()
+        else "frames",
         "frames": {
             "all": len(examples.windows),
             "labelled": len(windows) + len(validation_windows),

@@ -40,7 +40,10 @@ def fit(
         scorer.memory = {name: features.to(scorer.device) for name, features in state["memory"].items()}
         history, best_weights = state["history"], state["best_weights"]
     else:
-        history, best_weights = [{"epoch": 0} | evaluate(scorer, validation)], copy.deepcopy(network.state_dict())
+        history, best_weights = (
+            [{"epoch": 0} | evaluate(scorer, validation)],
+            copy.deepcopy(network.state_dict()),
+        )
         scorer.remember(windows, np.random.default_rng([seed, 0]))
 
     for epoch in progress(range(len(history), training.epochs + 1), "epochs"):

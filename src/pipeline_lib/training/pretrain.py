@@ -41,7 +41,8 @@ def pretrain(
     log.info("kept epoch %(epoch)d: top-1 %(top1).3f on %(links)d held-out source links", validation)
     settings = {"model": model, "split": split, "pretrain": training}
     description = {
-        "settings": {name: value.model_dump(mode="json") for name, value in settings.items()} | {"seed": seed},
+        "settings": {name: value.model_dump(mode="json") for name, value in settings.items()}
+        | {"seed": seed},
         "sources": describe_sites(examples),
         "pretraining": validation,
         "validation": {name: value for name, value in validation.items() if name != "history"},
@@ -52,7 +53,9 @@ def pretrain(
 
 def new_network(examples: Examples) -> PaperNetwork:
     facts = examples.sites[0].facts
-    return PaperNetwork(head_stations(examples), facts["tx_beams"] * facts["rx_beams"], examples.model.lstm_width)
+    return PaperNetwork(
+        head_stations(examples), facts["tx_beams"] * facts["rx_beams"], examples.model.lstm_width
+    )
 
 
 def head_stations(examples: Examples) -> int:
@@ -65,4 +68,6 @@ def check_frame_rates(sites: dict[str, dict[str, Any]], model: Model) -> None:
     rates_hz = {site["frame_rate_hz"]: name for name, site in sites.items()}
     if len(rates_hz) > 1 and (model.window > 1 or model.horizon > 0):
         rates = ", ".join(f"{name} has {rate_hz:g} Hz" for rate_hz, name in rates_hz.items())
-        raise InputError("sites", f"the frame rates differ ({rates})", "Give all sites the same frame_rate_hz")
+        raise InputError(
+            "sites", f"the frame rates differ ({rates})", "Give all sites the same frame_rate_hz"
+        )

@@ -1,7 +1,7 @@
 """Feeds the paper's network, encoding each frame once instead of once per window that holds it.
 
-A training step encodes `fresh_frames` frames of each window, drawn at random, and learns through those. For the
-others it takes the features from when they were last encoded. Evaluation encodes every frame with the present weights.
+A training step encodes `fresh_frames` frames of each window, drawn at random, and learns through those. For
+the others it takes the features from when they were last encoded. Evaluation encodes every frame afresh.
 """
 
 from collections.abc import Iterator
@@ -31,7 +31,9 @@ class Scorer:
         self.network, self.examples = network.to(self.device), examples
         self.fresh_frames = min(training.fresh_frames, examples.model.window)
         self._bfloat16 = training.bfloat16 and fast_bfloat16(self.device)
-        self._stacks = [[t.masks and FrameStack(t.masks) for t in site.files.trajectories] for site in examples.sites]
+        self._stacks = [
+            [t.masks and FrameStack(t.masks) for t in site.files.trajectories] for site in examples.sites
+        ]
         has_masks = [[stack is not None for stack in stacks] for stacks in self._stacks]
         keys = zip(examples.frames.site, examples.frames.trajectory, strict=True)
         self._has_mask = np.array([has_masks[site][trajectory] for site, trajectory in keys])
@@ -58,7 +60,9 @@ class Scorer:
         rows = generator.permutation(np.unique(self.examples.frames_of(windows)))
         self.memory["dynamic"][rows] = self._encode_in_parts(rows)
 
-    def training_scores(self, windows: Rows, step: int, generator: np.random.Generator) -> tuple[Tensor, Links]:
+    def training_scores(
+        self, windows: Rows, step: int, generator: np.random.Generator
+    ) -> tuple[Tensor, Links]:
         self.network.train()
         rows = self.examples.frames_of(windows)
         fresh_rows = np.unique(generator.permuted(rows, axis=1)[:, : self.fresh_frames])
@@ -77,7 +81,7 @@ class Scorer:
 
     @torch.no_grad()
     def end_epoch(self) -> None:
-        """Bring the static branch's statistics up to its weights, so that evaluation sees what training saw."""
+        """Bring the static branch's statistics up to its weights, so that evaluation agrees with training."""
         self.network.train()
         self.memory["static"] = self.encode_sites(self._training_sites)
 
@@ -106,7 +110,7 @@ class Scorer:
         return scores[link_view.ravel(), links.station - station], links
 
     def _encode_positions(self, position_m: NDArray[np.float64]) -> Tensor:
-        """A batch's own mean would shift its positions by a metre or so, so BatchNorm sees many others too."""
+        """A batch's own mean would shift its positions by about a metre, so BatchNorm sees others too."""
         batch_m = position_m.reshape(-1, 3)
         seen_m = np.concatenate([batch_m, self._steadying_m]) if self.network.user.training else batch_m
         features = self.network.user(torch.tensor(seen_m, dtype=torch.float32, device=self.device))
@@ -128,7 +132,7 @@ class Scorer:
         return features
 
     def encode_sites(self, sites: Rows) -> Tensor:
-        """Features of all sites, of which these are encoded together: BatchNorm then sees more than one volume."""
+        """A row per site, filled for these. They go in together, so that BatchNorm sees several volumes."""
         features = torch.zeros_like(self.memory["static"])
         paths = {int(site): path for site in sites if (path := self.examples.sites[site].files.voxels)}
         if paths:

@@ -44,5 +44,7 @@ class PreparedSite(Settings):
     voxels: Path | None = None
 
     def files(self) -> list[Path]:
-        paths = [path for t in self.trajectories for path in (t.track, t.labels, t.masks, t.segmentation_scores)]
+        paths = [
+            path for t in self.trajectories for path in (t.track, t.labels, t.masks, t.segmentation_scores)
+        ]
         return [path for path in (*paths, self.voxels) if path is not None]

@@ -15,16 +15,23 @@ def split_sources(examples: Examples, split: Split, seed: int) -> tuple[Rows, Ro
     """Training and validation windows: whole passes are held out, and tiles of each grid."""
     site = examples.frames.site[examples.windows]
     grids = [index for index, source in enumerate(examples.sites) if source.facts["grid"]]
-    parts = [_split_tiles(examples, examples.windows[site == i], split.validation_share, split, seed) for i in grids]
+    parts = [
+        _split_tiles(examples, examples.windows[site == i], split.validation_share, split, seed)
+        for i in grids
+    ]
     if len(series := examples.windows[~np.isin(site, grids)]):
-        parts.append(_split_series(examples, _last_passes_first(examples, series, seed), split.validation_share))
+        parts.append(
+            _split_series(examples, _last_passes_first(examples, series, seed), split.validation_share)
+        )
     validation, training = (np.sort(np.concatenate(side)) for side in zip(*parts, strict=True))
     if len(training) < 2 or len(validation) == 0:
         raise _too_small(examples)
     return training, validation
 
 
-def split_target(examples: Examples, finetune: Finetuning, split: Split, seed: int) -> tuple[Rows, Rows, Rows]:
+def split_target(
+    examples: Examples, finetune: Finetuning, split: Split, seed: int
+) -> tuple[Rows, Rows, Rows]:
     """Training, validation and test windows. The test windows are the same at every label fraction.
 
     Labels are collected as a site would: at evenly spaced frames of its first passes.
@@ -78,7 +85,9 @@ def _split_series(examples: Examples, windows: Rows, share: float) -> tuple[Rows
     return chosen, rest[apart >= examples.model.window + examples.model.horizon]
 
 
-def _split_tiles(examples: Examples, windows: Rows, share: float, split: Split, seed: int) -> tuple[Rows, Rows]:
+def _split_tiles(
+    examples: Examples, windows: Rows, share: float, split: Split, seed: int
+) -> tuple[Rows, Rows]:
     """Tiles that hold about `share` of the points, and the points more than the buffer away from them.
 
     Of a few seeded draws, the one is kept that best gives every base station links on both sides.
