@@ -2,6 +2,7 @@
 
 import csv
 import importlib
+import logging
 import multiprocessing
 import pkgutil
 import sys
@@ -28,6 +29,8 @@ def main(names: list[str]) -> None:
 
 
 def compare(name: str) -> list[Comparison]:
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger(cases.__name__).setLevel(logging.INFO)
     rows = []
     with tempfile.TemporaryDirectory() as scratch:
         for row in importlib.import_module(f"{cases.__name__}.{name}").compare(Path(scratch)):

@@ -16,6 +16,9 @@ sites:
     role: target # never pretrained on
     factory: {<<: *small, seed: 100, trajectories: 5}
 
+segmentation:
+  epochs: 6
+
 model:
   mask_px: [168, 112] # half of Table I's 336 x 224, as the cameras are a third of the paper's
 

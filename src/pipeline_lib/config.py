@@ -59,7 +59,7 @@ class Config(Settings):
 
 def load_config(*paths: Path, overrides: Mapping[str, Any] | None = None) -> Config:
     """The config in one or more files, of which later ones win, and `overrides` over all."""
-    data = reduce(merged, [*map(read_yaml, paths), overrides or {}], {})
+    data: dict[str, Any] = reduce(merged, [*map(read_yaml, paths), overrides or {}], {})
     alone = len(paths) == 1 and not overrides
     return validated(
         Config,

@@ -26,7 +26,11 @@ def test_radial_distortion_follows_opencv_and_never_folds_back():
 
 @given(st.tuples(*[st.floats(-180, 180)] * 3), st.floats(-0.15, 0.3), st.floats(-0.005, 0.005))
 def test_a_pixels_ray_projects_onto_that_pixel(orientation_deg, radial, tangential):
-    changes = {"orientation_deg": orientation_deg, "distortion": (radial, 0, tangential), "centre_px": (22, 13)}
+    changes = {
+        "orientation_deg": orientation_deg,
+        "distortion": (radial, 0, tangential),
+        "centre_px": (22, 13),
+    }
     camera = OVERHEAD.model_copy(update=changes)
     rays = pixel_rays(camera)
     np.testing.assert_allclose(np.linalg.norm(rays, axis=-1), 1)

@@ -99,8 +99,10 @@ def test_a_source_as_the_target_is_not_among_its_own_sources(study):
 
 
 def test_two_values_swapped(study):
-    study.configure(model={"window": 1, "horizon": 3})
-    assert study.planned() == TRAINING
+    study.configure(voxels={"grid": [8, 12, 4]})
+    assert study.planned() == each("build_voxels", of=SITES) | TRAINING
+    study.configure(voxels={"grid": [12, 8, 4]}, model={"window": 1, "horizon": 3})
+    assert study.planned() == each("detect_motion") | TRAINING
 
 
 @pytest.mark.parametrize(

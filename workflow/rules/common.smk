@@ -1,4 +1,4 @@
-"""The validated config, and the helpers that the rules share."""
+# The validated config, and the helpers that the rules share.
 
 import atexit
 import re
@@ -86,7 +86,9 @@ def each_with_rays(pattern):
 
     def files(wildcards):
         site = study.sites[wildcards.site]
-        return [pattern.format(site=site.name, trajectory=t) for t in site.trajectories if site.has("rays", t)]
+        return [
+            pattern.format(site=site.name, trajectory=t) for t in site.trajectories if site.has("rays", t)
+        ]
 
     return files
 
@@ -126,7 +128,9 @@ def prepare_run():
     jobs = list(workflow.dag.needrun_jobs())
     with plain_errors():
         if not study.targets and any(job.name == "all" for job in jobs):
-            raise InputError("config", "no site is a target", "Give one `role: target`, or name a file to make")
+            raise InputError(
+                "config", "no site is a target", "Give one `role: target`, or name a file to make"
+            )
         if any(job.name in ("scan_site", "render_frames", "render_blend", "trace_rays") for job in jobs):
             from pipeline_lib.simulation.requirements import check_simulator
 

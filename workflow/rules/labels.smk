@@ -1,4 +1,4 @@
-"""From ray exports or beam sweeps to labels."""
+# From ray exports or beam sweeps to labels.
 
 
 rule parse_rays:
@@ -63,7 +63,12 @@ rule write_channels:
         mem_mb=per_attempt(2000),
         runtime=per_attempt(30),
     params:
-        **job("write_channels", raw("positions"), radio=settings.radio, subcarriers=settings.channel_subcarriers),
+        **job(
+            "write_channels",
+            raw("positions"),
+            radio=settings.radio,
+            subcarriers=settings.channel_subcarriers,
+        ),
     shell:
         "{params.command} 2> {log:q}"
 
@@ -86,6 +91,12 @@ rule check_site:
         mem_mb=per_attempt(2000),
         runtime=per_attempt(10),
     params:
-        **job("check_site", raw(*KINDS), watch=codebook_files(), radio=settings.radio, classes=settings.segmentation.classes),
+        **job(
+            "check_site",
+            raw(*KINDS),
+            watch=codebook_files(),
+            radio=settings.radio,
+            classes=settings.segmentation.classes,
+        ),
     shell:
         "{params.command} 2> {log:q}"

@@ -1,4 +1,4 @@
-"""From cameras and the scan to what the network sees."""
+# From cameras and the scan to what the network sees.
 
 
 rule train_segmenter:
@@ -13,12 +13,19 @@ rule train_segmenter:
         "logs/train_segmenter/{sources}.tsv"
     conda:
         ENVIRONMENT
-    threads: 2
+    threads: settings.segmentation.training_threads
     resources:
         mem_mb=per_attempt(2500),
         runtime=per_attempt(60),
     params:
-        **job("train_segmenter", segmenter_examples, watch=[settings.segmentation.weights], resumable=True, segmentation=settings.segmentation, seed=settings.seed),
+        **job(
+            "train_segmenter",
+            segmenter_examples,
+            watch=[settings.segmentation.weights],
+            resumable=True,
+            segmentation=settings.segmentation,
+            seed=settings.seed,
+        ),
     shell:
         "{params.command} 2> {log:q}"
 

@@ -1,4 +1,4 @@
-"""Generated sites, written as the raw folders that a user would bring."""
+# Generated sites, written as the raw folders that a user would bring.
 
 
 rule lay_out_factory:
@@ -12,6 +12,7 @@ rule lay_out_factory:
         "logs/lay_out_factory/{site}.tsv"
     wildcard_constraints:
         site=sites_where(lambda entry: entry.factory),
+    localrule: True
     conda:
         ENVIRONMENT
     resources:
@@ -40,7 +41,12 @@ rule lay_out_blend:
         mem_mb=per_attempt(4000),
         runtime=per_attempt(30),
     params:
-        **job("lay_out_blend", watch=lambda wildcards: [entry(wildcards).blend.file], blend=lambda wildcards: entry(wildcards).blend, classes=settings.segmentation.classes),
+        **job(
+            "lay_out_blend",
+            watch=lambda wildcards: [entry(wildcards).blend.file],
+            blend=lambda wildcards: entry(wildcards).blend,
+            classes=settings.segmentation.classes,
+        ),
     shell:
         "{params.command} 2> {log:q}"
 
@@ -85,7 +91,9 @@ rule render_frames:
         mem_mb=per_attempt(1500),
         runtime=per_attempt(20),
     params:
-        **job("render_frames", trajectory=lambda wildcards: wildcards.trajectory, rendering=settings.rendering),
+        **job(
+            "render_frames", trajectory=lambda wildcards: wildcards.trajectory, rendering=settings.rendering
+        ),
     shell:
         "{params.command} 2> {log:q}"
 
@@ -109,7 +117,12 @@ rule render_blend:
         mem_mb=per_attempt(4000),
         runtime=per_attempt(240),
     params:
-        **job("render_blend", watch=lambda wildcards: [entry(wildcards).blend.file], trajectory=lambda wildcards: wildcards.trajectory, blend=lambda wildcards: entry(wildcards).blend),
+        **job(
+            "render_blend",
+            watch=lambda wildcards: [entry(wildcards).blend.file],
+            trajectory=lambda wildcards: wildcards.trajectory,
+            blend=lambda wildcards: entry(wildcards).blend,
+        ),
     shell:
         "{params.command} 2> {log:q}"
 
@@ -152,6 +165,10 @@ rule export_insite:
         mem_mb=per_attempt(1000),
         runtime=per_attempt(20),
     params:
-        **job("export_insite", trajectory=lambda wildcards: wildcards.trajectory, frequency_hz=settings.tracing.frequency_hz),
+        **job(
+            "export_insite",
+            trajectory=lambda wildcards: wildcards.trajectory,
+            frequency_hz=settings.tracing.frequency_hz,
+        ),
     shell:
         "{params.command} 2> {log:q}"

@@ -1,4 +1,4 @@
-"""Pretraining on the sources, and transfer to a target."""
+# Pretraining on the sources, and transfer to a target.
 
 
 rule pretrain:
@@ -18,7 +18,16 @@ rule pretrain:
         mem_mb=per_attempt(4000),
         runtime=per_attempt(240),
     params:
-        **job("pretrain", resumable=True, sources=prepared_sources, model=settings.model, split=settings.split, training=settings.pretrain, seed=settings.seed, prepared_with=lambda wildcards: study.preparation_settings(wildcards.sources)),
+        **job(
+            "pretrain",
+            resumable=True,
+            sources=prepared_sources,
+            model=settings.model,
+            split=settings.split,
+            training=settings.pretrain,
+            seed=settings.seed,
+            prepared_with=lambda wildcards: study.preparation_settings(wildcards.sources),
+        ),
     shell:
         "{params.command} 2> {log:q}"
 
@@ -45,7 +54,14 @@ rule finetune:
         mem_mb=per_attempt(4000),
         runtime=per_attempt(120),
     params:
-        **job("finetune", resumable=True, target=prepared_target, finetuning=lambda wildcards: settings.finetune.model_dump() | {"label_fraction": float(wildcards.fraction)}, seed=lambda wildcards: int(wildcards.seed)),
+        **job(
+            "finetune",
+            resumable=True,
+            target=prepared_target,
+            finetuning=lambda wildcards: settings.finetune.model_dump()
+            | {"label_fraction": float(wildcards.fraction)},
+            seed=lambda wildcards: int(wildcards.seed),
+        ),
     shell:
         "{params.command} 2> {log:q}"
 

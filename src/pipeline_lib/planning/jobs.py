@@ -67,7 +67,7 @@ def job_params(
 
     def command(wildcards: Wildcards, input: Any, output: Any) -> str:
         # Snakemake does not track a function of `input`, so the interpreter and the raw data may move.
-        payload = {name: _plain(paths) for files in (input, output) for name, paths in files.items()}
+        payload: dict[str, Any] = {name: _plain(paths) for name, paths in (*input.items(), *output.items())}
         payload |= arguments(wildcards)
         if uses := raw(wildcards):
             payload["raw"] = [
