@@ -1,3 +1,4 @@
+import json
 import shutil
 
 import numpy as np
@@ -234,3 +235,22 @@ def test_a_scan_in_other_units(site):
     write_scan(site / "scan.ply", np.random.default_rng(0).uniform(0, [20_000, 10_000, 8000], (1000, 3)))
     (message,) = problems(site)
     assert "millimetres" in message
+
+
+@pytest.mark.parametrize(
+    ("source", "words"),
+    [
+        ({"frame_rate_hz": 10}, "hall has 10 Hz, target has 20 Hz"),
+        ({"receivers": "grid"}, "Set model.window to 1"),
+        ({"files": {"masks": ""}}, "no class masks to learn from"),
+    ],
+)
+def test_a_source_that_cannot_train_the_target(site, tmp_path, capsys, source, words):
+    sites = {
+        "hall": {"path": str(site), "description": source},
+        "target": {"path": str(site), "role": "target"},
+    }
+    config = write_text(tmp_path / "config.yaml", json.dumps({"sites": sites}))
+    with pytest.raises(SystemExit):
+        main(["check", "--config", str(config)])
+    assert words in capsys.readouterr().err

@@ -131,6 +131,9 @@ def prepare_run():
             raise InputError(
                 "config", "no site is a target", "Give one `role: target`, or name a file to make"
             )
+        for job in jobs:
+            if job.name == "finetune":
+                study.check_trainable(job.wildcards.site)
         if any(job.name in ("scan_site", "render_frames", "render_blend", "trace_rays") for job in jobs):
             from pipeline_lib.simulation.requirements import check_simulator
 

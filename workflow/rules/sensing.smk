@@ -11,6 +11,7 @@ rule train_segmenter:
         "logs/train_segmenter/{sources}.log",
     benchmark:
         "logs/train_segmenter/{sources}.tsv"
+    priority: 2  # one long job, which others should run beside
     conda:
         ENVIRONMENT
     threads: settings.segmentation.training_threads

@@ -12,6 +12,7 @@ rule lay_out_factory:
         "logs/lay_out_factory/{site}.tsv"
     wildcard_constraints:
         site=sites_where(lambda entry: entry.factory),
+    priority: 1
     localrule: True
     conda:
         ENVIRONMENT
@@ -85,6 +86,7 @@ rule render_frames:
         "logs/render_frames/{site}/{trajectory}.tsv"
     wildcard_constraints:
         site=sites_where(lambda entry: entry.factory or (entry.blend and entry.blend.renderer != "blender")),
+    priority: 1  # the segmenter waits for these
     conda:
         ENVIRONMENT
     resources:

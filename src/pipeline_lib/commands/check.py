@@ -10,6 +10,7 @@ from pipeline_lib.formats.raw_site import open_site
 from pipeline_lib.formats.yaml_file import read_yaml
 from pipeline_lib.labelling import beam_counts
 from pipeline_lib.planning.sites import KINDS, planned_site
+from pipeline_lib.planning.study import Study
 from pipeline_lib.sites.checks import SiteCheck
 from pipeline_lib.sites.contents import noting
 from pipeline_lib.sites.exports import exported_links
@@ -41,6 +42,10 @@ def run(arguments: argparse.Namespace) -> None:
     holdings = []
     for name, entry in sites.items():
         holdings += _survey(name, entry, config, problems, thorough=not arguments.quick)
+    study = Study(config)
+    for target in [] if arguments.folders else study.targets:
+        with noting(problems):
+            study.check_trainable(target)
     lines = dict.fromkeys(line for problem in problems for line in str(problem).splitlines())
     for line in lines:
         print(line, file=sys.stderr)

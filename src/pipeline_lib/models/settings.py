@@ -13,3 +13,7 @@ class Model(Settings):
     scan: bool = True
     mask_px: tuple[PositiveInt, PositiveInt] = (336, 224)  # width, height
     lstm_width: PositiveInt = 256
+
+    @property
+    def spans_time(self) -> bool:
+        return self.window > 1 or self.horizon > 0

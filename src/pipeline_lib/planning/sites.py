@@ -74,7 +74,7 @@ class SuppliedSite:
         return open_site(self.folder, self.entry.description)
 
     @cached_property
-    def _description(self) -> dict[str, Any]:
+    def description(self) -> dict[str, Any]:
         return self._raw.description.model_dump(mode="json")
 
     @cached_property
@@ -89,9 +89,9 @@ class SuppliedSite:
 
     def state(self, kind: Kind, trajectory: str = "") -> Any:
         settings = {
-            key: value for key, value in self._description.items() if kind in BEARS_ONLY_ON.get(key, KINDS)
+            key: value for key, value in self.description.items() if kind in BEARS_ONLY_ON.get(key, KINDS)
         }
-        return [self._digest(kind, trajectory), self._description["files"][kind], settings]
+        return [self._digest(kind, trajectory), self.description["files"][kind], settings]
 
     def _digest(self, kind: Kind, trajectory: str) -> str | None:
         key = kind, "" if kind == "scan" else trajectory

@@ -8,7 +8,8 @@ from typing import Any
 
 from pipeline_lib.config import Config
 from pipeline_lib.errors import InputError, InputErrors
-from pipeline_lib.planning.sites import KINDS, PlannedSite, planned_site
+from pipeline_lib.planning.sites import KINDS, PlannedSite, SuppliedSite, planned_site
+from pipeline_lib.training.compatibility import check_frame_rates, check_grid
 from pipeline_lib.training.settings import PreparedSite, PreparedTrajectory
 
 CHECKED = "results/checks/{site}.passed"
@@ -91,6 +92,19 @@ class Study:
         for name in (*asked, *self.targets):
             if not self._sources_without(name):
                 raise InputError(f"site {name}", "there is no other site to pretrain on", "Add a source site")
+
+    def check_trainable(self, target: str) -> None:
+        """Tell now what would stop the training for `target` once its sites have been prepared."""
+        sources = self.source_sets.get(self.sources_key(target), [])
+        sites = [*sources, self.sites[target]]
+        supplied = {site.name: site.description for site in sites if isinstance(site, SuppliedSite)}
+        for name, description in supplied.items():
+            check_grid(name, description["receivers"] == "grid", self.config.model)
+        check_frame_rates({name: each["frame_rate_hz"] for name, each in supplied.items()}, self.config.model)
+        can_segment = self.config.segmentation.weights or any(map(self.segmenter_trajectories, sources))
+        if sources and not can_segment and self.uses_cameras(self.sources_key(target)):
+            remedy = "Add masks for some frames, set segmentation.weights, or set model.cameras to false"
+            raise InputError("sites", "the sources have images, but no class masks to learn from", remedy)
 
     def survey(self) -> None:
         """List every site's files now, so that what is amiss is told plainly and before any job."""

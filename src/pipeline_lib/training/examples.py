@@ -16,6 +16,7 @@ from pipeline_lib.errors import InputError
 from pipeline_lib.formats.parquet import read_table, table_metadata
 from pipeline_lib.geometry.devices import BaseStation
 from pipeline_lib.models.settings import Model
+from pipeline_lib.training.compatibility import check_grid
 from pipeline_lib.training.settings import PreparedSite
 
 Rows = NDArray[np.intp]
@@ -160,14 +161,10 @@ def _padded(links: Links, width: int) -> Links:
 
 
 def _check_usable(site: Site, model: Model, links: int) -> None:
-    source = f"site {site.files.name}"
-    if site.facts["grid"] and (model.window, model.horizon) != (1, 0):
-        raise InputError(
-            source, "the points of a grid are no time series", "Set model.window to 1 and model.horizon to 0"
-        )
+    check_grid(site.files.name, site.facts["grid"], model)
     if links == 0:
         raise InputError(
-            source,
+            f"site {site.files.name}",
             f"no labelled link comes {model.horizon} frames after {model.window} consecutive frames",
             "Bring longer trajectories with rays or sweeps, or lower model.window and model.horizon",
         )

@@ -10,9 +10,10 @@ from pipeline_lib.models.settings import Model
 from pipeline_lib.radio.settings import Radio
 from pipeline_lib.resume import ResumeFile
 from pipeline_lib.training.checkpoint import describe_sites, load_checkpoint, save_checkpoint
+from pipeline_lib.training.compatibility import check_frame_rates
 from pipeline_lib.training.examples import Examples
 from pipeline_lib.training.loop import evaluate, fit
-from pipeline_lib.training.pretrain import check_frame_rates, head_stations
+from pipeline_lib.training.pretrain import head_stations
 from pipeline_lib.training.scorer import Scorer
 from pipeline_lib.training.settings import Finetuning, PreparedSite, Split
 from pipeline_lib.training.splits import split_target
@@ -34,7 +35,8 @@ def finetune(
     settings = description["settings"]
     examples = Examples([target], Model(**settings["model"]))
     sites = describe_sites(examples)
-    check_frame_rates(description["sources"] | sites, examples.model)
+    rates_hz = {name: site["frame_rate_hz"] for name, site in (description["sources"] | sites).items()}
+    check_frame_rates(rates_hz, examples.model)
     windows, validation_windows, test_windows = split_target(
         examples, finetuning, Split(**settings["split"]), seed
     )
@@ -51,14 +53,11 @@ def finetune(
         test["direct_pointing"] = direct_pointing(examples, test_windows, Radio(**description["radio"]))
 
     site = examples.sites[0]
+    unit = "trajectories" if examples.frames.passage.max() else "frames"
     figures = {
         "site": target.name,
         "simulated_by": site.facts["simulated_by"],
-        "held_out": "tiles"
-        if site.facts["grid"]
-        else "trajectories"
-        if examples.frames.passage.max()
-        else "frames",
+        "held_out": "tiles" if site.facts["grid"] else unit,
         "frames": {
             "all": len(examples.windows),
             "labelled": len(windows) + len(validation_windows),

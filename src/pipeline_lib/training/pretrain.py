@@ -7,11 +7,11 @@ from typing import Any
 
 import torch
 
-from pipeline_lib.errors import InputError
 from pipeline_lib.models.paper import PaperNetwork
 from pipeline_lib.models.settings import Model
 from pipeline_lib.resume import ResumeFile
 from pipeline_lib.training.checkpoint import describe_sites, save_checkpoint
+from pipeline_lib.training.compatibility import check_frame_rates
 from pipeline_lib.training.examples import Examples
 from pipeline_lib.training.loop import fit
 from pipeline_lib.training.scorer import Scorer
@@ -33,7 +33,8 @@ def pretrain(
 ) -> None:
     """Write the checkpoint. `prepared_with` holds the settings of the earlier stages, which it records."""
     examples = Examples(sources, model)
-    check_frame_rates(describe_sites(examples), model)
+    sites = describe_sites(examples)
+    check_frame_rates({name: site["frame_rate_hz"] for name, site in sites.items()}, model)
     windows, validation_windows = split_sources(examples, split, seed)
     torch.manual_seed(seed)
     network = new_network(examples)
@@ -43,7 +44,7 @@ def pretrain(
     description = {
         "settings": {name: value.model_dump(mode="json") for name, value in settings.items()}
         | {"seed": seed},
-        "sources": describe_sites(examples),
+        "sources": sites,
         "pretraining": validation,
         "validation": {name: value for name, value in validation.items() if name != "history"},
     }
@@ -61,13 +62,3 @@ def new_network(examples: Examples) -> PaperNetwork:
 def head_stations(examples: Examples) -> int:
     """Seen from its own array, every base station is alike, and they share one set of outputs."""
     return 1 if examples.model.positions == "station" else max(len(site.stations) for site in examples.sites)
-
-
-def check_frame_rates(sites: dict[str, dict[str, Any]], model: Model) -> None:
-    """The window and horizon are counted in frames, so at another rate they would mean another time."""
-    rates_hz = {site["frame_rate_hz"]: name for name, site in sites.items()}
-    if len(rates_hz) > 1 and (model.window > 1 or model.horizon > 0):
-        rates = ", ".join(f"{name} has {rate_hz:g} Hz" for rate_hz, name in rates_hz.items())
-        raise InputError(
-            "sites", f"the frame rates differ ({rates})", "Give all sites the same frame_rate_hz"
-        )
