@@ -14,13 +14,14 @@ sites:
     factory: {<<: *small, seed: 4}
   target:
     role: target # never pretrained on
-    factory: {<<: *small, seed: 100, trajectories: 5}
+    # Like a real new site, it has base stations of its own; the sources all have the paper's.
+    factory: {<<: *small, seed: 101, trajectories: 8, wall_stations: {}}
 
 segmentation:
   epochs: 6
 
 model:
-  mask_px: [168, 112] # half of Table I's 336 x 224, as the cameras are a third of the paper's
+  mask_px: [84, 56] # a quarter of Table I's 336 x 224, as the cameras are small too
 
 pretrain:
   epochs: 20

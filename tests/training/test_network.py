@@ -4,7 +4,7 @@ import torch
 
 from pipeline_lib.models.paper import PaperNetwork
 from pipeline_lib.training.examples import Examples
-from pipeline_lib.training.loop import new_optimiser, train_epoch
+from pipeline_lib.training.loop import match_frequencies, new_optimiser, train_epoch
 from pipeline_lib.training.pretrain import new_network
 from pipeline_lib.training.scorer import Scorer
 from pipeline_lib.training.settings import Training
@@ -81,6 +81,16 @@ def test_fine_tuning_moves_neither_the_frozen_weights_nor_their_statistics(examp
     trained(network, examples)
     moved = {name for name, value in network.state_dict().items() if not torch.equal(value, before[name])}
     assert moved == {name for name in before if ".late." in name or name.startswith("head.")}
+
+
+def test_training_starts_from_the_labels_frequencies(examples, network):
+    scorer = Scorer(network, examples, FLOAT32)
+    match_frequencies(scorer, examples.windows)
+    ((scores, links),) = scorer.scores([examples.windows])
+    for station in (0, 1):
+        own = links.station == station
+        frequencies = np.bincount(links.pairs[own, 0], minlength=network.pairs) / own.sum()
+        assert scores[own].softmax(dim=1).mean(dim=0).numpy() == pytest.approx(frequencies, abs=0.03)
 
 
 def test_a_grown_head_keeps_the_old_stations_scores(network):

@@ -39,6 +39,12 @@ def test_the_test_frames_are_unseen_and_the_same_at_every_fraction(tmp_path, tra
         assert np.array_equal(test, splits[0][2])
 
 
+def test_a_lone_labelled_trajectory_is_trained_on_from_end_to_end(tmp_path):
+    examples = Examples([prepared_site(tmp_path, "t", 3, frames=104)], MODEL)
+    training, validation, _ = split_target(examples, Finetuning(), Split(), 0)
+    assert training.min() < validation.min() < validation.max() < training.max()
+
+
 def test_labels_come_evenly_from_the_first_three_of_eight_trajectories(tmp_path):
     examples = Examples([prepared_site(tmp_path, "t", 8, frames=104)], MODEL)
     training, validation, test = split_target(examples, Finetuning(label_fraction=0.03), Split(), 0)

@@ -95,6 +95,10 @@ class PaperNetwork(nn.Module):
         """Eq. 23, averaged over links. Of the known pairs, best first, it needs only the winner."""
         return nn.functional.cross_entropy(scores, known_pairs[:, 0])
 
+    def shift_scores(self, shifts: Tensor) -> None:
+        """Add `shifts`, shape (stations, pairs), to every window's scores."""
+        self.head.bias.detach().add_(shifts.flatten())
+
     def freeze_for_transfer(self) -> None:
         """Algorithm 4: fix the first two layers of each extractor and the LSTM, BatchNorm statistics too."""
         self._frozen = [self.dynamic.early, self.static.early, self.user.early]

@@ -19,6 +19,7 @@ from pipeline_lib.training.settings import Training
 WARM_UP_SHARE = 0.05
 GRADIENT_NORM_LIMIT = 5.0
 EVALUATION_WINDOWS = 256
+PRIOR_LINKS = 8
 
 log = logging.getLogger(__name__)
 
@@ -40,11 +41,10 @@ def fit(
         scorer.memory = {name: features.to(scorer.device) for name, features in state["memory"].items()}
         history, best_weights = state["history"], state["best_weights"]
     else:
-        history, best_weights = (
-            [{"epoch": 0} | evaluate(scorer, validation)],
-            copy.deepcopy(network.state_dict()),
-        )
+        history = [{"epoch": 0} | evaluate(scorer, validation)]
+        best_weights = copy.deepcopy(network.state_dict())
         scorer.remember(windows, np.random.default_rng([seed, 0]))
+        match_frequencies(scorer, windows)
 
     for epoch in progress(range(len(history), training.epochs + 1), "epochs"):
         training_loss = train_epoch(scorer, optimiser, windows, training, epoch, seed)
@@ -57,6 +57,23 @@ def fit(
 
     network.load_state_dict(best_weights)
     return _best(history) | {"history": history}
+
+
+def match_frequencies(scorer: Scorer, windows: Rows) -> None:
+    """Shift each pair's score so that it is predicted about as often as it wins in `windows`.
+
+    Left to gradient steps, the LSTM learns these frequencies by saturating, and then ignores its inputs.
+    """
+    network = scorer.network
+    wins, expected = torch.zeros(2, network.stations, network.pairs, device=scorer.device)
+    for scores, links in scorer.scores(_batches(windows, EVALUATION_WINDOWS)):
+        station = torch.as_tensor(links.station % network.stations, device=scorer.device)
+        winner = torch.as_tensor(links.pairs[:, 0], device=scorer.device).long()
+        wins.index_put_((station, winner), wins.new_ones(()), accumulate=True)
+        expected.index_add_(0, station, scores.softmax(dim=1))
+    # The old predictions count as a few labels, so that pairs which never won keep their order.
+    ratio = wins / expected.clamp(min=1e-12) * wins.sum(dim=1, keepdim=True)
+    network.shift_scores(torch.log1p(ratio / PRIOR_LINKS).log_softmax(dim=1))
 
 
 def new_optimiser(network: torch.nn.Module) -> torch.optim.Optimizer:

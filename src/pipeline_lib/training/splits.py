@@ -8,6 +8,7 @@ from pipeline_lib.training.examples import Examples, Rows
 from pipeline_lib.training.settings import Finetuning, Split
 
 TILE_DRAWS = 64
+VALIDATION_STRETCHES = 5
 FEWEST_LABELLED_FRAMES = 4
 
 
@@ -57,7 +58,7 @@ def split_target(
     if is_grid:
         validation, training = _split_tiles(examples, labelled, split.validation_share, split, seed)
     else:
-        training, validation = np.split(labelled, [count - max(1, round(split.validation_share * count))])
+        validation, training = _split_labelled(examples, labelled, split.validation_share)
     if len(training) < 2 or len(validation) == 0:
         raise _too_small(examples)
     return training, validation, test
@@ -83,6 +84,19 @@ def _split_series(examples: Examples, windows: Rows, share: float) -> tuple[Rows
     chosen, rest = np.split(windows, [max(1, round(wanted))])
     apart = np.abs(examples.frames.number[rest] - examples.frames.number[chosen[-1]])
     return chosen, rest[apart >= examples.model.window + examples.model.horizon]
+
+
+def _split_labelled(examples: Examples, windows: Rows, share: float) -> tuple[Rows, Rows]:
+    """The last `share` of the windows, and the rest.
+
+    A lone pass gives a few stretches instead, or the end of its route would never be trained on.
+    """
+    order = np.arange(len(windows))[::-1]
+    if np.ptp(examples.frames.passage[windows]) == 0:
+        phase = (order + 0.5) / len(windows) * VALIDATION_STRETCHES % 1
+        order = np.argsort(np.abs(phase - 0.5), kind="stable")
+    chosen, rest = np.split(windows[order], [max(1, round(share * len(windows)))])
+    return np.sort(chosen), np.sort(rest)
 
 
 def _split_tiles(
