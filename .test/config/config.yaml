@@ -16,3 +16,6 @@ radio: {base_station: {shape: [4, 2]}, user: {shape: [2, 1]}}
 model: {window: 3, horizon: 1, mask_px: [48, 32], lstm_width: 16}
 pretrain: {epochs: 2}
 finetune: {epochs: 2}
+evaluation:
+  runs: [{label_fractions: [0, 0.3]}]
+  extended_runs: [{models: [position_only, one_source], label_fractions: [0]}, {models: [paper], splits: [random], label_fractions: [0.3]}]

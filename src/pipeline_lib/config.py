@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, NonNegativeInt, StringConstraints, model_validator
 
+from pipeline_lib.evaluation.settings import Evaluation
 from pipeline_lib.formats.yaml_file import merged, read_yaml, validated
 from pipeline_lib.models.settings import Model
 from pipeline_lib.radio.settings import Radio
@@ -55,6 +56,7 @@ class Config(Settings):
     split: Split = Split()
     pretrain: Training = Training()
     finetune: Finetuning = Finetuning()
+    evaluation: Evaluation = Evaluation()
 
 
 def load_config(*paths: Path, overrides: Mapping[str, Any] | None = None) -> Config:

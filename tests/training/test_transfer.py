@@ -8,9 +8,9 @@ from pipeline_lib.errors import InputError
 from pipeline_lib.evaluation.summary import summary_text
 from pipeline_lib.resume import ResumeFile
 from pipeline_lib.training.checkpoint import load_checkpoint
-from pipeline_lib.training.finetune import finetune
 from pipeline_lib.training.pretrain import pretrain
 from pipeline_lib.training.settings import Finetuning, Split, Training
+from pipeline_lib.training.transfer import Transfer
 from tests.training.prepared import MODEL, RADIO, prepared_site
 
 
@@ -34,7 +34,8 @@ def run_pretraining(sites, output, resume=ResumeFile, stamp="", **training):
 
 def run_finetuning(pretrained, site, output, resume=ResumeFile, **finetuning):
     finetuning = Finetuning(device="cpu", batch_windows=8, **finetuning)
-    finetune(pretrained, site, finetuning, 0, output, output.with_suffix(".json"), resume.beside(output, ""))
+    files = output, output.with_suffix(".json"), output.with_suffix(".parquet")
+    Transfer(site, finetuning, 0, *files, resume.beside(output, "")).finetune(pretrained)
     return torch.load(output, weights_only=True)
 
 

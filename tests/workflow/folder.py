@@ -68,4 +68,4 @@ def importing_first(folder):
 def jobs_in(output):
     """Each job as `rule/site/trajectory`, read from the name of its log."""
     logs = re.findall(r"^ +log: logs/(.+)\.log$", output, re.MULTILINE)
-    return {re.sub(r"/sources-\w+|/[\d.]+/0$", "", log) for log in logs}
+    return {re.sub(r"/paper/trajectory|/sources-\w+|/[\d.]+/0$", "", log) for log in logs}

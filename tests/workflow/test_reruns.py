@@ -110,7 +110,7 @@ def test_two_values_swapped(study):
     [
         ("sensing/voxels.py", "EDITED = True", each("build_voxels", of=SITES) | TRAINING),
         ("sensing/tracking.py", "EDITED = True", each("detect_motion") | TRAINING),
-        ("training/finetune.py", "EDITED = True", TUNING),
+        ("training/transfer.py", "EDITED = True", TUNING),
         ("radio/search.py", "# a comment", set()),
     ],
 )

@@ -6,13 +6,16 @@ import sys
 import time
 from contextlib import contextmanager
 from pathlib import Path
+from typing import get_args
 
 from pipeline_lib.config import DEFAULT_CONFIG, load_config
 from pipeline_lib.errors import InputError
-from pipeline_lib.planning import study as paths
+from pipeline_lib.evaluation.settings import ModelName, Run
+from pipeline_lib.planning import paths
 from pipeline_lib.planning.jobs import RawUse, job_params, produced
-from pipeline_lib.planning.locations import SCRIPTS
+from pipeline_lib.planning.locations import PACKAGE, SCRIPTS
 from pipeline_lib.planning.problems import logged_problems
+from pipeline_lib.planning.runs import finished_runs, run_folder, scoring
 from pipeline_lib.planning.sites import KINDS
 from pipeline_lib.planning.study import Study
 
@@ -50,6 +53,11 @@ wildcard_constraints:
     site=one_of(study.sites),
     trajectory="[^/]+?",
     sources="sources-[0-9a-f]+",
+    model=one_of(name for name in get_args(ModelName) if name != "scratch"),
+    split="trajectory|random",
+    fraction=r"0|0\.[0-9]+",
+    seed="[0-9]+",
+    scope="(?:extended/)?",
 
 
 def job(script, *raw, **arguments):
@@ -104,37 +112,73 @@ def segmenter_examples(wildcards):
 
 
 def prepared_sources(wildcards):
-    return [study.prepared(site, wildcards.sources) for site in study.source_sets[wildcards.sources]]
+    sites = study.pretraining_sites(wildcards.sources, wildcards.model)
+    return [study.prepared(site, wildcards.sources, wildcards.model) for site in sites]
 
 
 def prepared_target(wildcards):
-    return study.prepared(study.sites[wildcards.site], study.sources_key(wildcards.site))
+    site = wildcards.site
+    return study.prepared(study.sites[site], study.sources_key(site), wildcards.get("model", "paper"))
 
 
-def training_inputs(sites):
+def class_maps(wildcards):
+    place = {"sources": study.sources_key(wildcards.site), "site": wildcards.site}
+    with_masks = [each.name for each in prepared_target(wildcards).trajectories if each.masks]
+    return [paths.CLASS_MAPS.format(trajectory=name, **place) for name in with_masks]
+
+
+def listed_files(*holders):
+    return [str(path) for holder in holders for path in holder.listed_paths()]
+
+
+def training_inputs(*sites):
     """Checks come first, but one that passes again is no reason to train again."""
-    checks = [ancient(paths.CHECKED.format(site=site.name)) for site in sites]
-    return checks + [str(path) for site in sites for path in site.files()]
+    return [ancient(paths.CHECKED.format(site=site.name)) for site in sites] + listed_files(*sites)
+
+
+def chosen_split(wildcards):
+    return settings.split.model_copy(update={"method": wildcards.split})
+
+
+def finetuning(wildcards):
+    return settings.finetune.model_copy(update={"label_fraction": float(wildcards.fraction)})
 
 
 def default_run(name):
     """An input function: a file of the run that the config's settings describe."""
-    run = {"fraction": f"{settings.finetune.label_fraction:g}", "seed": settings.seed}
-    return lambda wildcards: f"{paths.RUN}/{name}".format(site=wildcards.site, **run)
+    fraction = settings.finetune.label_fraction
+    run = Run(model="paper", split=settings.split.method, label_fraction=fraction, seed=settings.seed)
+    return lambda wildcards: str(run_folder(wildcards.site, run) / name)
+
+
+def each_target(pattern):
+    return lambda wildcards: [pattern.format(site=name, **wildcards) for name in study.targets]
+
+
+def scoring_of(wildcards):
+    return scoring(study, wildcards.site, extended=bool(wildcards.scope))
+
+
+def all_runs(wildcards):
+    return [run for name in study.targets for run in finished_runs(study, name, bool(wildcards.scope))]
+
+
+def report_template():
+    return (PACKAGE / "report/templates/report.html").read_text(encoding="utf-8")
 
 
 def prepare_run():
     """Name any missing program or library before the first job, if a planned job needs it."""
     jobs = list(workflow.dag.needrun_jobs())
     with plain_errors():
-        if not study.targets and any(job.name == "all" for job in jobs):
+        if not study.targets and any(job.name in ("all", "write_metrics") for job in jobs):
             raise InputError(
                 "config", "no site is a target", "Give one `role: target`, or name a file to make"
             )
         for job in jobs:
-            if job.name == "finetune":
+            if job.name in ("finetune", "train_from_scratch"):
                 study.check_trainable(job.wildcards.site)
-        if any(job.name in ("scan_site", "render_frames", "render_blend", "trace_rays") for job in jobs):
+        if any(job.name.startswith(("scan_", "render_", "trace_")) for job in jobs):
             from pipeline_lib.simulation.requirements import check_simulator
 
             check_simulator()

@@ -37,7 +37,7 @@ rule segment_frames:
         produced(raw("images", "masks")),
         segmenter=rules.train_segmenter.output.segmenter,
     output:
-        maps="results/segmentation/{sources}/{site}/{trajectory}.frames",
+        maps=paths.CLASS_MAPS,
         scores=paths.SEGMENTATION_SCORES,
     log:
         "logs/segment_frames/{sources}/{site}/{trajectory}.log",

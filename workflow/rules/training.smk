@@ -4,13 +4,13 @@
 rule pretrain:
     """Train on the source sites, and keep the epoch that does best on held-out trajectories."""
     input:
-        lambda wildcards: training_inputs(prepared_sources(wildcards)),
+        lambda wildcards: training_inputs(*prepared_sources(wildcards)),
     output:
         output=paths.PRETRAINED,
     log:
-        "logs/pretrain/{sources}.log",
+        "logs/pretrain/{model}/{split}/{sources}.log",
     benchmark:
-        "logs/pretrain/{sources}.tsv"
+        "logs/pretrain/{model}/{split}/{sources}.tsv"
     conda:
         ENVIRONMENT
     threads: 8
@@ -22,11 +22,11 @@ rule pretrain:
             "pretrain",
             resumable=True,
             sources=prepared_sources,
-            model=settings.model,
-            split=settings.split,
+            model=lambda wildcards: study.model_settings(wildcards.model),
+            split=chosen_split,
             training=settings.pretrain,
             seed=settings.seed,
-            prepared_with=lambda wildcards: study.preparation_settings(wildcards.sources),
+            prepared_with=lambda wildcards: study.preparation_settings(wildcards.sources, wildcards.model),
         ),
     shell:
         "{params.command} 2> {log:q}"
@@ -35,18 +35,18 @@ rule pretrain:
 rule finetune:
     """Tune on a fraction of the target's labels (Algorithm 4), and score on its held-out frames."""
     input:
-        lambda wildcards: training_inputs([prepared_target(wildcards)]),
-        pretrained=lambda wildcards: paths.PRETRAINED.format(sources=study.sources_key(wildcards.site)),
+        lambda wildcards: training_inputs(prepared_target(wildcards)),
+        pretrained=lambda wildcards: paths.PRETRAINED.format(
+            sources=study.sources_key(wildcards.site), **wildcards
+        ),
     output:
-        output=f"{paths.RUN}/checkpoint.pt",
+        checkpoint=f"{paths.RUN}/checkpoint.pt",
         summary=f"{paths.RUN}/figures.json",
+        predictions=f"{paths.RUN}/predictions.parquet",
     log:
-        "logs/finetune/{site}/{fraction}/{seed}.log",
+        "logs/finetune/{model}/{split}/{site}/{fraction}/{seed}.log",
     benchmark:
-        "logs/finetune/{site}/{fraction}/{seed}.tsv"
-    wildcard_constraints:
-        fraction=r"0|0\.[0-9]+",
-        seed="[0-9]+",
+        "logs/finetune/{model}/{split}/{site}/{fraction}/{seed}.tsv"
     conda:
         ENVIRONMENT
     threads: 8
@@ -58,8 +58,45 @@ rule finetune:
             "finetune",
             resumable=True,
             target=prepared_target,
-            finetuning=lambda wildcards: settings.finetune.model_dump()
-            | {"label_fraction": float(wildcards.fraction)},
+            finetuning=finetuning,
+            seed=lambda wildcards: int(wildcards.seed),
+        ),
+    shell:
+        "{params.command} 2> {log:q}"
+
+
+rule train_from_scratch:
+    """For comparison: the same network on the same target labels, with no pretraining and nothing frozen."""
+    input:
+        lambda wildcards: training_inputs(prepared_target(wildcards)),
+    output:
+        checkpoint=f"{paths.RUN}/checkpoint.pt",
+        summary=f"{paths.RUN}/figures.json",
+        predictions=f"{paths.RUN}/predictions.parquet",
+    log:
+        "logs/train_from_scratch/{model}/{split}/{site}/{fraction}/{seed}.log",
+    benchmark:
+        "logs/train_from_scratch/{model}/{split}/{site}/{fraction}/{seed}.tsv"
+    wildcard_constraints:
+        model="scratch",
+        fraction=r"0\.[0-9]+",
+    conda:
+        ENVIRONMENT
+    threads: 8
+    resources:
+        mem_mb=per_attempt(4000),
+        runtime=per_attempt(120),
+    params:
+        **job(
+            "train_from_scratch",
+            resumable=True,
+            target=prepared_target,
+            model=settings.model,
+            split=chosen_split,
+            prepared_with=lambda wildcards: study.preparation_settings(
+                study.sources_key(wildcards.site), "scratch"
+            ),
+            finetuning=finetuning,
             seed=lambda wildcards: int(wildcards.seed),
         ),
     shell:

@@ -2,8 +2,8 @@ from pathlib import Path
 
 from pipeline_lib.job import Stamp, run_job
 from pipeline_lib.resume import ResumeFile
-from pipeline_lib.training.finetune import finetune
 from pipeline_lib.training.settings import Finetuning, PreparedSite
+from pipeline_lib.training.transfer import Transfer
 
 
 @run_job
@@ -12,8 +12,10 @@ def main(
     target: PreparedSite,
     finetuning: Finetuning,
     seed: int,
-    output: Path,
+    checkpoint: Path,
     summary: Path,
+    predictions: Path,
     stamp: Stamp,
 ) -> None:
-    finetune(pretrained, target, finetuning, seed, output, summary, ResumeFile.beside(output, str(stamp)))
+    resume = ResumeFile.beside(checkpoint, str(stamp))
+    Transfer(target, finetuning, seed, checkpoint, summary, predictions, resume).finetune(pretrained)

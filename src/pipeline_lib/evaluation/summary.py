@@ -21,7 +21,7 @@ def summary_text(figures: dict[str, Any]) -> str:
         lines.append(
             f"Segmentation: precision {maps['precision']:.1%} (Eq. 8), mIoU {maps['miou']:.1%} (Eq. 9)"
         )
-    title = f"{test['pretrained']['links']} links of held-out {figures['held_out']}"
+    title = f"{next(iter(test.values()))['links']} links of held-out {figures['held_out']}"
     lines.append(f"{title:<40}{'top-1':>8}{'top-5':>8}{'top-10':>8}")
     lines += [
         f"  {ROW_NAMES[name]:<38}{row['top1']:>8.1%}{row['top5']:>8.1%}{row['top10']:>8.1%}"

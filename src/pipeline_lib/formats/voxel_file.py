@@ -20,11 +20,22 @@ def save_voxels(path: Path, voxels: NDArray[np.float32], bounds_m: ArrayLike) ->
 
 def read_voxels(path: Path) -> NDArray[np.float32]:
     """The mean offset in metres of each cell's points from its centre, shape (a, b, c, 3)."""
+    return _read(path)[0]
+
+
+def read_voxel_heights(path: Path) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """The height in metres of each column's top cell that holds a point, and the bounds."""
+    voxels, bounds_m = _read(path)
+    levels_m = np.linspace(*bounds_m[:, 2], voxels.shape[2], endpoint=False) - bounds_m[0, 2]
+    return (voxels.any(axis=3) * levels_m).max(axis=2), bounds_m
+
+
+def _read(path: Path) -> tuple[NDArray[np.float32], NDArray[np.float64]]:
     try:
         with path.open("rb") as file, np.lib.npyio.NpzFile(file) as stored:
-            version, voxels = int(stored["format_version"]), stored["voxels"]
+            version, voxels, bounds_m = int(stored["format_version"]), stored["voxels"], stored["bounds_m"]
     except (BadZipFile, KeyError, ValueError) as error:
         raise InputError(path, "this is not a whole voxel file", REMEDY) from error
     if version != FORMAT_VERSION:
         raise InputError(path, f"the voxel format is version {version}, not {FORMAT_VERSION}", REMEDY)
-    return voxels
+    return voxels, bounds_m

@@ -8,21 +8,12 @@ from typing import Any
 
 from pipeline_lib.config import Config
 from pipeline_lib.errors import InputError, InputErrors
+from pipeline_lib.evaluation.settings import ABLATIONS
+from pipeline_lib.models.settings import Model
+from pipeline_lib.planning import paths
 from pipeline_lib.planning.sites import KINDS, PlannedSite, SuppliedSite, planned_site
 from pipeline_lib.training.compatibility import check_frame_rates, check_grid
 from pipeline_lib.training.settings import PreparedSite, PreparedTrajectory
-
-CHECKED = "results/checks/{site}.passed"
-RAYS = "results/rays/{site}/{trajectory}.parquet"
-LINKS = "results/rays/{site}/{trajectory}.links.parquet"
-VOXELS = "results/voxels/{site}.npz"
-TRACK = "results/tracks/{site}/{trajectory}.parquet"
-LABELS = "results/labels/{site}/{trajectory}.parquet"
-SEGMENTATION_SCORES = "results/segmentation/{sources}/{site}/{trajectory}.json"
-DYNAMIC_MASKS = "results/dynamic/{sources}/{site}/{trajectory}.frames"
-PRETRAINED = "results/pretrain/paper/trajectory/{sources}.pt"
-PUBLISHED = "results/finetune/{site}.pt"
-RUN = "results/runs/paper/trajectory/{site}/{fraction}/{seed}"
 
 
 class Study:
@@ -41,39 +32,56 @@ class Study:
         sets = {tuple(self._sources_without(name)) for name in self.sites}
         return {_key(list(names)): [self.sites[name] for name in names] for names in sets if names}
 
-    def uses_cameras(self, sources: str) -> bool:
-        sites = self.source_sets[sources]
-        return self.config.model.cameras and any(
-            site.has("images", t) for site in sites for t in site.trajectories
-        )
+    @property
+    def timing(self) -> Model:
+        """All that decides which links are predicted."""
+        return Model(window=self.config.model.window, horizon=self.config.model.horizon)
 
-    def uses_scans(self, sources: str) -> bool:
-        return self.config.model.scan and any(site.has("scan") for site in self.source_sets[sources])
+    def model_settings(self, model: str) -> Model:
+        return self.config.model.model_copy(update=ABLATIONS.get(model))
+
+    def pretraining_sites(self, sources: str, model: str) -> list[PlannedSite]:
+        return self.source_sets[sources][: 1 if model == "one_source" else None]
+
+    def uses_cameras(self, sources: str, model: str = "paper") -> bool:
+        sites = self.pretraining_sites(sources, model)
+        has_images = (site.has("images", name) for site in sites for name in site.trajectories)
+        return self.model_settings(model).cameras and any(has_images)
+
+    def uses_scans(self, sources: str, model: str) -> bool:
+        sites = self.pretraining_sites(sources, model)
+        return self.model_settings(model).scan and any(site.has("scan") for site in sites)
 
     def segmenter_trajectories(self, site: PlannedSite) -> list[str]:
         """Those with masks, less the last of several, on which the maps can then be scored."""
         names = [name for name in site.trajectories if site.has("images", name) and site.has("masks", name)]
         return names[:-1] or names
 
-    def prepared(self, site: PlannedSite, sources: str) -> PreparedSite:
+    def prepared(self, site: PlannedSite, sources: str, model: str = "paper") -> PreparedSite:
         """The files that training reads. A kind of input that no source has is of no use at a target."""
-        uses_cameras = self.uses_cameras(sources)
+        uses_cameras = self.uses_cameras(sources, model)
         trajectories = []
         for name in site.trajectories:
-            files = {"track": TRACK, "labels": LABELS}
+            files = {"track": paths.TRACK, "labels": paths.LABELS}
             if uses_cameras and site.has("images", name):
-                files |= {"masks": DYNAMIC_MASKS, "segmentation_scores": SEGMENTATION_SCORES}
+                files |= {"masks": paths.DYNAMIC_MASKS, "segmentation_scores": paths.SEGMENTATION_SCORES}
             place = {"sources": sources, "site": site.name, "trajectory": name}
-            paths = {kind: Path(pattern.format(**place)) for kind, pattern in files.items()}
-            trajectories.append(PreparedTrajectory(name=name, **paths))
+            named = {kind: Path(pattern.format(**place)) for kind, pattern in files.items()}
+            trajectories.append(PreparedTrajectory(name=name, **named))
         voxels = (
-            Path(VOXELS.format(site=site.name)) if self.uses_scans(sources) and site.has("scan") else None
+            Path(paths.VOXELS.format(site=site.name))
+            if self.uses_scans(sources, model) and site.has("scan")
+            else None
         )
         return PreparedSite(name=site.name, trajectories=tuple(trajectories), voxels=voxels)
 
-    def preparation_settings(self, sources: str) -> dict[str, Any]:
+    def preparation_settings(self, sources: str, model: str) -> dict[str, Any]:
         """What a checkpoint records of the stages before training."""
-        config, cameras, scans = self.config, self.uses_cameras(sources), self.uses_scans(sources)
+        config, cameras, scans = (
+            self.config,
+            self.uses_cameras(sources, model),
+            self.uses_scans(sources, model),
+        )
         return {
             "radio": config.radio,
             "classes": config.segmentation.classes if cameras else (),
@@ -84,11 +92,15 @@ class Study:
 
     def check_targets(self, command_line: Iterable[str]) -> None:
         """Say why a checkpoint cannot be made, where Snakemake would only miss a rule."""
-        asked = [path.stem for path in map(Path, command_line) if path.match(PUBLISHED.format(site="*"))]
+        asked = [
+            path.stem for path in map(Path, command_line) if path.match(paths.PUBLISHED.format(site="*"))
+        ]
         for name in asked:
             if name not in self.sites:
                 remedy = f"Ask for one of its sites ({', '.join(self.sites)}), or add this one under `sites`"
-                raise InputError(PUBLISHED.format(site=name), f"the config has no site named {name}", remedy)
+                raise InputError(
+                    paths.PUBLISHED.format(site=name), f"the config has no site named {name}", remedy
+                )
         for name in (*asked, *self.targets):
             if not self._sources_without(name):
                 raise InputError(f"site {name}", "there is no other site to pretrain on", "Add a source site")

@@ -47,7 +47,7 @@ def _describe(site: Site, positions: str) -> dict[str, Any]:
         "outages": site.outages,
         "base_stations": [station.model_dump(mode="json") for station in site.stations],
         "normalisation": {"origins_m": origins_m.tolist(), "axes": axes.tolist()},
-        "sha256": {path.as_posix(): _sha256(path) for path in site.files.files()},
+        "sha256": {path.as_posix(): _sha256(path) for path in site.files.listed_paths()},
     }
 
 

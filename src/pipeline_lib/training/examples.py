@@ -5,7 +5,7 @@ Only positions and the leading pairs are held in memory; masks stay on disk.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
 import numpy as np
@@ -56,6 +56,7 @@ class Links(Columns):
     pairs: NDArray[np.int32]  # those whose quality is known, best first, padded with -1
     values: NDArray[np.float32]  # their rates or powers; NaN where only the ranking is known
     label_frame: NDArray[np.int64]
+    label_row: Rows  # in its site's label tables, one after another
 
 
 @dataclass(frozen=True)
@@ -79,14 +80,14 @@ class Examples:
         first_row = first_passage = 0
         for site in sites:
             stations: dict[tuple[int, int], BaseStation] = {}
-            outages, first_part = 0, len(links)
+            outages, first_label, first_part = 0, 0, len(links)
             for index, trajectory in enumerate(site.trajectories):
                 track, labels = read_table(trajectory.track, "track"), read_table(trajectory.labels, "labels")
                 facts = table_metadata(track) | table_metadata(labels)
                 stations |= {(s["tx_set"], s["tx"]): BaseStation(**s) for s in facts["stations"]}
                 frames.append(_frames(track, len(self.sites), index, first_passage))
-                links.append(_links(track, labels, list(stations), model, first_row))
-                outages += labels["tx_beam"].null_count
+                links.append(_links(track, labels, list(stations), model, first_row, first_label))
+                outages, first_label = outages + labels["tx_beam"].null_count, first_label + len(labels)
                 first_row, first_passage = first_row + len(track), frames[-1].passage[-1] + 1
             self.sites.append(Site(site, tuple(stations.values()), facts, outages))
             _check_usable(self.sites[-1], model, sum(map(len, links[first_part:])))
@@ -118,7 +119,12 @@ def _frames(track: pa.Table, site: int, trajectory: int, first_passage: int) -> 
 
 
 def _links(
-    track: pa.Table, labels: pa.Table, stations: list[tuple[int, int]], model: Model, first_row: int
+    track: pa.Table,
+    labels: pa.Table,
+    stations: list[tuple[int, int]],
+    model: Model,
+    first_row: int,
+    first_label: int,
 ) -> Links:
     """The links that have a best pair and a whole window of frames, `horizon` frames earlier."""
     keys = list(zip(track["track"].to_pylist(), track["frame"].to_pylist(), strict=True))
@@ -128,36 +134,32 @@ def _links(
         for row, (passage, frame) in enumerate(keys)
         if row >= span and keys[row - span] == (passage, frame - span)
     }
-    labels = labels.filter(labels["tx_beam"].is_valid())
+    served = np.flatnonzero(labels["tx_beam"].is_valid())
+    labels = labels.take(served)
     key = {name: labels[name].to_pylist() for name in ("track", "frame", "tx_set", "tx")}
     window = np.array([ends.get(end, -1) for end in zip(key["track"], key["frame"], strict=True)], np.intp)
     return Links(
         window=first_row + window,
         station=np.array([stations.index(tx) for tx in zip(key["tx_set"], key["tx"], strict=True)], np.intp),
-        pairs=_dense(labels["pairs"], -1, np.int32),
-        values=_dense(labels["values"], np.nan, np.float32),
+        pairs=dense(labels["pairs"], -1, np.int32),
+        values=dense(labels["values"], np.nan, np.float32),
         label_frame=np.array(key["frame"], np.int64),
+        label_row=first_label + served,
     )[window >= 0]
 
 
-def _dense(lists: pa.ChunkedArray, padding: float, dtype: type) -> NDArray:
+def dense(lists: pa.ChunkedArray, padding: float, dtype: type) -> NDArray:
     joined = lists.combine_chunks()
     lengths = joined.value_lengths().to_numpy()
-    dense: NDArray = np.full((len(lengths), lengths.max(initial=1)), padding, dtype)
-    dense[np.arange(dense.shape[1]) < lengths[:, None]] = joined.flatten().to_numpy(zero_copy_only=False)
-    return dense
+    padded: NDArray = np.full((len(lengths), lengths.max(initial=1)), padding, dtype)
+    padded[np.arange(padded.shape[1]) < lengths[:, None]] = joined.flatten().to_numpy(zero_copy_only=False)
+    return padded
 
 
 def _padded(links: Links, width: int) -> Links:
     padding = ((0, 0), (0, width - links.pairs.shape[1]))
     pairs = np.pad(links.pairs, padding, constant_values=-1)
-    return Links(
-        links.window,
-        links.station,
-        pairs,
-        np.pad(links.values, padding, constant_values=np.nan),
-        links.label_frame,
-    )
+    return replace(links, pairs=pairs, values=np.pad(links.values, padding, constant_values=np.nan))
 
 
 def _check_usable(site: Site, model: Model, links: int) -> None:

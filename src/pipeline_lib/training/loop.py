@@ -103,13 +103,18 @@ def train_epoch(
 
 def evaluate(scorer: Scorer, windows: Rows) -> dict[str, Any]:
     """The loss and top-k accuracies over the links of `windows`."""
-    ranked, winners, total_loss = [], [], 0.0
+    return rank(scorer, windows, max(TOP_K))[1]
+
+
+def rank(scorer: Scorer, windows: Rows, count: int) -> tuple[np.ndarray, dict[str, Any]]:
+    """The `count` likeliest pairs of each link of `windows`, and their figures."""
+    parts, total_loss = [], 0.0
     for scores, links in scorer.scores(_batches(windows, EVALUATION_WINDOWS)):
-        ranked.append(scores.topk(min(max(TOP_K), scores.shape[1])).indices.cpu().numpy())
-        winners.append(links.pairs[:, 0])
+        parts.append(scores.topk(min(count, scores.shape[1])).indices.cpu().numpy())
         total_loss += _loss(scorer, scores, links).item() * len(links)
-    figures = top_k(np.concatenate(ranked), np.concatenate(winners))
-    return figures | {"loss": total_loss / figures["links"]}
+    ranked = np.concatenate(parts)
+    figures = top_k(ranked, scorer.examples.links_of(windows).pairs[:, 0])
+    return ranked, figures | {"loss": total_loss / len(ranked)}
 
 
 def _loss(scorer: Scorer, scores: Tensor, links: Links) -> Tensor:

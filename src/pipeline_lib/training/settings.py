@@ -6,9 +6,12 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 from pipeline_lib.settings import Settings
 
 Share = Annotated[float, Field(gt=0, lt=1)]
+LabelFraction = Annotated[float, Field(ge=0, lt=1)]
+SplitMethod = Literal["trajectory", "random"]
 
 
 class Split(Settings):
+    method: SplitMethod = "trajectory"  # random leaks, and is there to compare with the paper
     validation_share: Share = 0.2
     tile_m: PositiveFloat = 20.0
     buffer_m: NonNegativeFloat = 3.0
@@ -24,7 +27,7 @@ class Training(Settings):
 
 
 class Finetuning(Training):
-    label_fraction: Annotated[float, Field(ge=0, lt=1)] = 0.3
+    label_fraction: LabelFraction = 0.3
     tuning_share: Share = 0.375
 
 
@@ -42,9 +45,3 @@ class PreparedSite(Settings):
     name: str
     trajectories: tuple[PreparedTrajectory, ...]
     voxels: Path | None = None
-
-    def files(self) -> list[Path]:
-        paths = [
-            path for t in self.trajectories for path in (t.track, t.labels, t.masks, t.segmentation_scores)
-        ]
-        return [path for path in (*paths, self.voxels) if path is not None]

@@ -1,4 +1,4 @@
-"""Which windows train, validate and test. Neighbouring frames are near copies, so no split is at random."""
+"""Which windows train, validate and test. Neighbouring frames are near copies, so `random` leaks."""
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -14,6 +14,9 @@ FEWEST_LABELLED_FRAMES = 4
 
 def split_sources(examples: Examples, split: Split, seed: int) -> tuple[Rows, Rows]:
     """Training and validation windows: whole passes are held out, and tiles of each grid."""
+    if split.method == "random":
+        validation, training = _split_at_random(examples.windows, split.validation_share, seed)
+        return training, validation
     site = examples.frames.site[examples.windows]
     grids = [index for index, source in enumerate(examples.sites) if source.facts["grid"]]
     parts = [
@@ -38,7 +41,9 @@ def split_target(
     Labels are collected as a site would: at evenly spaced frames of its first passes.
     """
     is_grid = examples.sites[0].facts["grid"]
-    if is_grid:
+    if split.method == "random":
+        pool, test = _split_at_random(examples.windows, finetune.tuning_share, seed)
+    elif is_grid:
         pool, test = _split_tiles(examples, examples.windows, finetune.tuning_share, split, seed)
     else:
         pool, test = _split_series(examples, examples.windows, finetune.tuning_share)
@@ -55,13 +60,28 @@ def split_target(
             "Raise it, or set it to 0 to use the pretrained model as it is",
         )
     labelled = pool[((np.arange(count) + 0.5) * len(pool) / count).astype(int)]
-    if is_grid:
+    if split.method == "random":
+        validation, training = _split_at_random(labelled, split.validation_share, seed)
+    elif is_grid:
         validation, training = _split_tiles(examples, labelled, split.validation_share, split, seed)
     else:
         validation, training = _split_labelled(examples, labelled, split.validation_share)
     if len(training) < 2 or len(validation) == 0:
         raise _too_small(examples)
     return training, validation, test
+
+
+def tile_numbers(position_m: np.ndarray, split: Split) -> Rows:
+    return np.unique(position_m[:, :2] // split.tile_m, axis=0, return_inverse=True)[1].ravel()
+
+
+def _split_at_random(windows: Rows, share: float, seed: int) -> tuple[Rows, Rows]:
+    return _leading(np.random.default_rng(seed).permutation(windows), share)
+
+
+def _leading(windows: Rows, share: float) -> tuple[Rows, Rows]:
+    chosen, rest = np.split(windows, [max(1, round(share * len(windows)))])
+    return np.sort(chosen), np.sort(rest)
 
 
 def _last_passes_first(examples: Examples, windows: Rows, seed: int) -> Rows:
@@ -95,8 +115,7 @@ def _split_labelled(examples: Examples, windows: Rows, share: float) -> tuple[Ro
     if np.ptp(examples.frames.passage[windows]) == 0:
         phase = (order + 0.5) / len(windows) * VALIDATION_STRETCHES % 1
         order = np.argsort(np.abs(phase - 0.5), kind="stable")
-    chosen, rest = np.split(windows[order], [max(1, round(share * len(windows)))])
-    return np.sort(chosen), np.sort(rest)
+    return _leading(windows[order], share)
 
 
 def _split_tiles(
@@ -107,7 +126,7 @@ def _split_tiles(
     Of a few seeded draws, the one is kept that best gives every base station links on both sides.
     """
     ground_m = examples.frames.position_m[windows, :2]
-    tile = np.unique(ground_m // split.tile_m, axis=0, return_inverse=True)[1].ravel()
+    tile = tile_numbers(ground_m, split)
     sizes = np.bincount(tile)
     links = examples.links_of(windows)
     point = np.searchsorted(windows, links.window)

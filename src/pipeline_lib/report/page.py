@@ -1,0 +1,56 @@
+"""The report: one HTML file that needs no other."""
+
+import base64
+from collections.abc import Mapping, Sequence
+from importlib.metadata import version
+from pathlib import Path
+
+import pyarrow as pa
+from jinja2 import Environment, PackageLoader
+
+from pipeline_lib.atomic import atomic_path
+from pipeline_lib.evaluation.metrics import metrics_table
+from pipeline_lib.evaluation.settings import FinishedRun
+from pipeline_lib.formats.parquet import table_metadata
+from pipeline_lib.report.curves import BASELINES, LEARNED, SPLIT_TITLES, draw_epochs, draw_labels
+
+
+def write_report(
+    scores: Sequence[pa.Table],
+    runs: Sequence[FinishedRun],
+    site_figures: Mapping[str, Sequence[Path]],
+    labels_figure: Path,
+    epochs_figure: Path,
+    output: Path,
+) -> None:
+    metrics = metrics_table(scores).to_pylist()
+    environment = metrics[0]["environment"]  # the mean of the targets, if there are several
+    rows = [row for row in metrics if row["tx_set"] is None]
+    rows.sort(key=lambda row: (*LEARNED, *BASELINES).index(row["model"]))
+    headline = [row for row in rows if row["environment"] == environment]
+    draw_labels([row for row in headline if row["subset"] == "all"], labels_figure)
+    draw_epochs(runs, epochs_figure)
+
+    templates = Environment(loader=PackageLoader("pipeline_lib.report"), autoescape=True, trim_blocks=True)
+    templates.filters |= {"percent": _percent, "embedded": _embedded}
+    page = templates.get_template("report.html").render(
+        version=version("beamsight"),
+        rows=rows,
+        headline=[row for row in headline if row["seed"] == runs[0].run.seed],
+        seed=runs[0].run.seed,
+        sites=[table_metadata(site) for site in scores],
+        split_titles=SPLIT_TITLES,
+        labels_figure=labels_figure,
+        epochs_figure=epochs_figure,
+        site_figures=site_figures,
+    )
+    with atomic_path(output) as partial:
+        partial.write_text(page, encoding="utf-8")
+
+
+def _percent(share: float | None, sign: str = "") -> str:
+    return f"{100 * share:{sign}.1f}" if isinstance(share, float) else ""
+
+
+def _embedded(png: Path) -> str:
+    return "data:image/png;base64," + base64.b64encode(png.read_bytes()).decode()

@@ -1,0 +1,21 @@
+from pathlib import Path
+
+from pipeline_lib.evaluation.settings import FinishedRun
+from pipeline_lib.evaluation.site_scores import KIND
+from pipeline_lib.formats.parquet import read_table
+from pipeline_lib.job import run_job
+from pipeline_lib.report.page import write_report
+
+
+@run_job
+def main(
+    scores: list[Path],
+    hits: list[Path],
+    frames: list[Path],
+    runs: list[FinishedRun],
+    labels: Path,
+    epochs: Path,
+    output: Path,
+) -> None:
+    figures = {path.stem: pair for path, *pair in zip(scores, hits, frames, strict=True)}
+    write_report([read_table(path, KIND) for path in scores], runs, figures, labels, epochs, output)
