@@ -8,6 +8,7 @@ import yaml
 from pydantic_core import to_jsonable_python
 
 from pipeline_lib.config import Config, SiteEntry, load_config
+from pipeline_lib.evaluation.settings import Runs
 from pipeline_lib.radio.settings import Array
 from pipeline_lib.settings import Settings
 from pipeline_lib.simulation.blender.settings import BlendSite
@@ -19,6 +20,7 @@ MANUAL = (FOLDER / "README.md").read_text()
 SECTIONS = {name: type(value) for name, value in Config() if isinstance(value, Settings)}
 MODELS = {f"`{name}`": model for name, model in SECTIONS.items()} | {
     "Top level": Config,
+    "An entry of `evaluation.runs`": Runs,
     "`sites.NAME`": SiteEntry,
     "`sites.NAME.factory`": Factory,
     "`sites.NAME.factory.wall_stations`": WallStations,

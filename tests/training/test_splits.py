@@ -39,6 +39,13 @@ def test_the_test_frames_are_unseen_and_the_same_at_every_fraction(tmp_path, tra
         assert np.array_equal(test, splits[0][2])
 
 
+def test_the_random_split_shares_no_label_but_leaks_frames(tmp_path):
+    examples = Examples([prepared_site(tmp_path, "t")], MODEL)
+    *labelled, test = split_target(examples, Finetuning(), Split(method="random"), 0)
+    assert not set(np.concatenate(labelled)) & set(test)
+    assert touched(examples, np.concatenate(labelled)) & touched(examples, test)
+
+
 def test_a_lone_labelled_trajectory_is_trained_on_from_end_to_end(tmp_path):
     examples = Examples([prepared_site(tmp_path, "t", 3, frames=104)], MODEL)
     training, validation, _ = split_target(examples, Finetuning(), Split(), 0)

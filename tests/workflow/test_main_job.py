@@ -116,6 +116,10 @@ def test_measured_sweeps_pretrain_on_two_sites_and_tune_on_a_third(real_data, tm
 
 
 def run_example(example, real_data, path):
-    (path / "short.yaml").write_text(yaml.safe_dump({"pretrain": {"epochs": 1}, "finetune": {"epochs": 5}}))
-    Folder(path, environment={"BEAMSIGHT_DATA": str(real_data)}).run("--configfile", example, "short.yaml")
+    short = {"pretrain": {"epochs": 1}, "finetune": {"epochs": 2}, "model": {"lstm_width": 32}}
+    short["evaluation"] = {"runs": [{"models": ["paper"], "label_fractions": [0.3]}]}
+    (path / "short.yaml").write_text(yaml.safe_dump(short))
+    folder = Folder(path, environment={"BEAMSIGHT_DATA": str(real_data)})
+    folder.run("--configfile", example, "short.yaml", target=f"{TARGET} results/report.html")
+    assert "nearest_position" in (path / "results/report.html").read_text()
     return torch.load(path / TARGET)["figures"]

@@ -111,6 +111,7 @@ def test_two_values_swapped(study):
         ("sensing/voxels.py", "EDITED = True", each("build_voxels", of=SITES) | TRAINING),
         ("sensing/tracking.py", "EDITED = True", each("detect_motion") | TRAINING),
         ("training/transfer.py", "EDITED = True", TUNING),
+        ("evaluation/baselines.py", "EDITED = True", set()),
         ("radio/search.py", "# a comment", set()),
     ],
 )

@@ -17,7 +17,7 @@ def link_scores(ranked: NDArray[np.integer], truth: Truth) -> NDArray[np.float64
     A score that the labels cannot give is NaN. The pair -1 is no prediction, and reaches nothing.
     """
 
-    def share_of_best(quality: NDArray[np.float32], pairs: NDArray[np.integer]) -> NDArray[np.float32]:
+    def share_of_best(quality: NDArray[np.float32], pairs: NDArray[np.integer]) -> NDArray[np.floating]:
         best = np.take_along_axis(quality, truth.best[:, None], axis=1)
         return np.where(pairs < 0, 0, np.take_along_axis(quality, pairs, axis=1)) / best
 

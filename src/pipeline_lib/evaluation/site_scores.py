@@ -49,7 +49,9 @@ class SiteScorer:
                 examples, finetuning, split.model_copy(update={"method": method}), seed
             )
             links = examples.links_of(test)
-            rankings = {each.run.model: read_predictions(each.predictions)[1] for each in alike}
+            rankings: dict[str, Any] = {
+                each.run.model: read_predictions(each.predictions)[1] for each in alike
+            }
             rankings |= self._baselines(examples.links_of(np.concatenate(labelled)), links)
             groups, truth = list(self._groups(links, split)), self._truth[links.label_row]
             for model, ranked in rankings.items():

@@ -26,7 +26,7 @@ def read_voxels(path: Path) -> NDArray[np.float32]:
 def read_voxel_heights(path: Path) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """The height in metres of each column's top cell that holds a point, and the bounds."""
     voxels, bounds_m = _read(path)
-    levels_m = np.linspace(*bounds_m[:, 2], voxels.shape[2], endpoint=False) - bounds_m[0, 2]
+    levels_m = np.linspace(0, np.ptp(bounds_m[:, 2]), voxels.shape[2], endpoint=False)
     return (voxels.any(axis=3) * levels_m).max(axis=2), bounds_m
 
 

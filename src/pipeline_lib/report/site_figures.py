@@ -9,6 +9,7 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.patches import Patch
+from numpy.typing import ArrayLike
 
 from pipeline_lib.formats.frame_stack import FrameStack
 from pipeline_lib.formats.parquet import read_table, table_metadata
@@ -22,6 +23,8 @@ from pipeline_lib.report.drawing import new_figure
 from pipeline_lib.sensing.segment_views import TrajectoryViews
 from pipeline_lib.sites.oriented_rays import oriented_rays
 from pipeline_lib.training.settings import PreparedSite
+
+Extent = tuple[float, float, float, float]
 
 HIT, MISS, DEVICE = "#0072b2", "#e69f00", "#d7191c"
 DRAWN_PATHS = 6  # of each link
@@ -43,7 +46,7 @@ class SiteFigures:
         stations = list(self._stations.items())[:MOST_STATIONS]
         rows, columns = -(-len(stations) // 2), min(len(stations), 2)
         x_m, y_m, tx_set, tx = (self._links[name].to_numpy() for name in ("x_m", "y_m", "tx_set", "tx"))
-        with new_figure(path, 5.5 * columns, 3.8 * rows) as figure:
+        with new_figure(path, 5.5 * columns, 4.2 * rows) as figure:
             for place, (key, station) in enumerate(stations, start=1):
                 axes, own = figure.add_subplot(rows, columns, place), (tx_set == key[0]) & (tx == key[1])
                 self._draw_voxels(axes)
@@ -68,7 +71,7 @@ class SiteFigures:
             if files.masks:
                 classes = FrameStack(maps[name]).metadata["classes"]
                 image = TrajectoryViews(raw.trajectory(name), classes).image(frame)
-                extent_m = bounds_m and np.array(bounds_m).T[:2].ravel().tolist()
+                extent_m = _extent(bounds_m) if bounds_m else None
                 layers = image, FrameStack(maps[name])[frame], FrameStack(files.masks)[frame]
                 _draw_views(views, *layers, classes, extent_m)
             self._draw_voxels(plan)
@@ -83,7 +86,7 @@ class SiteFigures:
     def _draw_voxels(self, axes: Axes) -> None:
         if self._site.voxels:
             heights_m, bounds_m = read_voxel_heights(self._site.voxels)
-            axes.imshow(heights_m.T, "Greys", origin="lower", extent=bounds_m.T[:2].ravel().tolist())
+            axes.imshow(heights_m.T, "Greys", origin="lower", extent=_extent(bounds_m))
 
     def _draw_rays(self, axes: Axes, rays: Path, track: pa.Table, frame: int, user_m: np.ndarray) -> None:
         """The table has no interaction points, so an indirect path shows as it leaves and as it arrives."""
@@ -108,15 +111,20 @@ def _draw_views(
     class_map: np.ndarray,
     mask: np.ndarray,
     classes: list[str],
-    extent_m: list[float] | None,
+    extent_m: Extent | None,
 ) -> None:
     colours = np.vstack([(0.95, 0.95, 0.95, 1), colormaps["tab10"](np.arange(len(classes) - 1) % 10)])
     pictures = {"Cameras": image, "Segmentation": colours[class_map], "Dynamic mask": mask}
     for axes, (title, picture) in zip(views, pictures.items(), strict=True):
-        axes.imshow(picture, "gray", extent=extent_m)  # type: ignore[arg-type]
+        axes.imshow(picture, "gray", extent=extent_m)
         axes.set_title(title)
     keys = [Patch(color=colours[index], label=classes[index]) for index in np.unique(class_map) if index]
     views[1].legend(handles=keys, loc="upper left", bbox_to_anchor=(1, 1), handlelength=1)
+
+
+def _extent(bounds_m: ArrayLike) -> Extent:
+    (left, bottom, _), (right, top, _) = np.asarray(bounds_m)
+    return left, right, bottom, top
 
 
 def _mark(axes: Axes, position_m: np.ndarray, marker: str) -> None:
