@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import torch
+from pipeline_lib.torch_files import load_torch_file, save_torch_file
 
-from pipeline_lib.atomic import atomic_path
+KIND = "training state"
 
 log = logging.getLogger(__name__)
 
@@ -29,15 +29,14 @@ class ResumeFile:
     def load(self) -> dict[str, Any] | None:
         if not self.path.exists():
             return None
-        saved = torch.load(self.path, map_location="cpu", weights_only=True)
+        saved = load_torch_file(self.path, KIND)
         if saved["stamp"] != self.stamp:
             return None
         log.info("resuming an interrupted run")
         return saved["state"]
 
     def save(self, state: dict[str, Any]) -> None:
-        with atomic_path(self.path) as partial:
-            torch.save({"stamp": self.stamp, "state": state}, partial)
+        save_torch_file(self.path, KIND, {"stamp": self.stamp, "state": state})
 
     def clear(self) -> None:
         self.path.unlink(missing_ok=True)

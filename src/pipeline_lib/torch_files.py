@@ -1,5 +1,6 @@
 """Versioned files of tensors and plain values, which load without running code."""
 
+import io
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -14,8 +15,10 @@ FORMAT_VERSION = 1
 
 def save_torch_file(path: Path, kind: str, content: Mapping[str, Any]) -> None:
     """Write `content` atomically, beside its `kind` and `format_version`."""
-    with atomic_path(path) as partial, partial.open("wb") as file:
-        torch.save({**content, "kind": kind, "format_version": FORMAT_VERSION}, file)
+    archive = io.BytesIO()  # PyTorch's own writer turns a full disk into an obscure error
+    torch.save({**content, "kind": kind, "format_version": FORMAT_VERSION}, archive)
+    with atomic_path(path) as partial:
+        partial.write_bytes(archive.getbuffer())
 
 
 def load_torch_file(path: Path, kind: str) -> dict[str, Any]:

@@ -137,6 +137,7 @@ def test_killed_training_resumes_to_the_same_weights(source, tmp_path, changes, 
     unbroken = train([source], tmp_path / "unbroken.pt", **changes)
     with pytest.raises(KeyboardInterrupt):
         train([source], tmp_path / "resumed.pt", Killed, **changes)
+    caplog.clear()
     with caplog.at_level("INFO"):
         resumed = train([source], tmp_path / "resumed.pt", **changes)
     assert "epoch 1 " not in caplog.text and "epoch 2 " in caplog.text

@@ -77,7 +77,7 @@ def test_a_truncated_export(study):
 def test_a_missing_frame(study):
     render = sorted(study.path.glob("data/target/trajectories/000/images/*/*"))[5]
     render.unlink()
-    assert_one_clear_message(study.run(succeeds=False), "frame 5", render.parent.name)
+    assert_one_clear_message(study.run(succeeds=False), "missing frame 5", render.parent.name)
 
 
 def test_a_misspelt_key(tmp_path):

@@ -20,7 +20,7 @@ def each(*rules, of=TRAJECTORIES):
 
 def first_file(study, trajectory, kind):
     site, name = trajectory.split("/")
-    return min(path for path in (study.path / "data" / site / "trajectories" / name / kind).rglob("*.*"))
+    return min(path for path in (study.path / "data" / site / "trajectories" / name / kind).rglob("[!.]*.*"))
 
 
 def sensing(*trajectories):

@@ -190,5 +190,6 @@ def prepare_run():
 
 def tell_problems():
     """Snakemake's account of a failed job is long, so the job's own message goes last."""
-    if problems := logged_problems(Path("logs"), since_s=STARTED_S):
+    of_checks = logged_problems(Path("logs/check_site"), STARTED_S)  # other jobs would only repeat these
+    if problems := of_checks or logged_problems(Path("logs"), STARTED_S):
         atexit.register(print, "", *problems, sep="\n", file=sys.stderr)
