@@ -33,7 +33,7 @@ MAX_THREADS = 4  # each holds the interpreter's lock between NumPy calls
 def load_codebook(array: Array) -> Codebook:
     if array.codebook_file is None:
         return dft_codebook(array.shape, array.oversampling)
-    weights = read_codebook(Path(array.codebook_file), array.elements)
+    weights = read_codebook(array.codebook_file, array.elements)
     return custom_codebook(array.shape, weights.conj() if array.hardware_weights else weights)
 
 

@@ -51,3 +51,5 @@ def test_the_most_frequent_pairs_are_counted_per_station(examples):
     x_m = examples.frames.position_m[labelled.window + MODEL.horizon, 0]
     ranked = baselines.most_frequent(labelled[(x_m > 5) & (x_m < 12)], links, PAIRS)
     assert np.array_equal(ranked[:, :2], links.station[:, None] + [1, 2])
+    of_one_station = labelled[(x_m > 5) & (x_m < 12) & (labelled.station == 0)]
+    assert (baselines.most_frequent(of_one_station, links, PAIRS)[:, :2] == [1, 2]).all()

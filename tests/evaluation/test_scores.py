@@ -49,6 +49,7 @@ def site_scores(name, links, **hits_by_model):
         "split": "trajectory",
         "label_fraction": 0.3,
         "seed": 0,
+        "labels_used": 0.3,
         "subset": "all",
         "tx_set": None,
         "tx": None,

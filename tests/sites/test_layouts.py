@@ -151,6 +151,12 @@ def test_trajectories_in_plain_subfolders(site):
         open_site(site, {"files": {"trajectories": "run*"}}).trajectory_names()
 
 
+def test_numbered_trajectories_keep_the_order_of_their_numbers(site):
+    for number in (10, 2, 1):
+        write_positions(site / f"trajectories/run{number}/positions.csv")
+    assert open_site(site).trajectory_names() == ["run1", "run2", "run10"]
+
+
 def test_nested_trajectories_keep_distinct_names(site):
     for day in ("mon", "tue"):
         write_positions(site / "data" / day / "run1" / "positions.csv")

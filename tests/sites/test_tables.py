@@ -143,6 +143,11 @@ def test_powers_in_columns_or_rows_give_one_ranking(path, text, options):
     np.testing.assert_allclose(read.powers[0, :2], [0.1, 0.01])
 
 
+def test_a_beam_without_a_power_was_not_measured(path):
+    path.write_text("frame,pair,Received power (dBm)\n1,0,-60\n1,1,\n1,2,-50\n")
+    assert read_sweeps(path, SweepOptions(power_unit="dB"), ["bs"], (4, 1)).pairs.tolist() == [[2, 0]]
+
+
 def test_the_best_beam_alone(path):
     read = sweeps(path, "frame,station,tx_beam,rx_beam\n1,b,3,2\n2,a,,\n3,a,1,1", "ab", (3, 2), first_beam=1)
     assert (read.frame.tolist(), read.station.tolist(), read.pairs.tolist()) == ([1, 3], [1, 0], [[5], [0]])

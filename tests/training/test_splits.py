@@ -39,6 +39,15 @@ def test_the_test_frames_are_unseen_and_the_same_at_every_fraction(tmp_path, tra
         assert np.array_equal(test, splits[0][2])
 
 
+def test_a_long_source_trajectory_does_not_all_go_to_validation(tmp_path):
+    sites = [prepared_site(tmp_path, name, 1, frames) for name, frames in (("short", 30), ("long", 100))]
+    examples = Examples(sites, MODEL)
+    for seed in range(4):
+        training, validation = split_sources(examples, Split(), seed)
+        assert len(training) > 3 * len(validation)
+        assert not touched(examples, training) & touched(examples, validation)
+
+
 def test_the_random_split_shares_no_label_but_leaks_frames(tmp_path):
     examples = Examples([prepared_site(tmp_path, "t")], MODEL)
     *labelled, test = split_target(examples, Finetuning(), Split(method="random"), 0)
@@ -74,5 +83,5 @@ def test_a_grid_is_split_by_tiles_with_a_buffer_and_every_station_on_both_sides(
 
 def test_too_few_labels_are_refused(tmp_path):
     examples = Examples([prepared_site(tmp_path, "t")], MODEL)
-    with pytest.raises(InputError, match="gives 1 labelled frames"):
+    with pytest.raises(InputError, match="gives 1 of its"):
         split_target(examples, Finetuning(label_fraction=0.01), Split(), 0)

@@ -86,6 +86,12 @@ def test_a_misspelt_key(tmp_path):
     assert_one_clear_message(folder.run(succeeds=False), "config.yaml:", "learning_rat`", "`learning_rate`")
 
 
+def test_a_mistyped_file_name(tmp_path):
+    folder = Folder(tmp_path)
+    folder.configure(segmentation={"weights": "mien.pt"})
+    assert_one_clear_message(folder.run(succeeds=False), "mien.pt", "no such file")
+
+
 def test_a_target_that_the_config_lacks(tmp_path):
     folder = Folder(tmp_path)
     folder.configure()

@@ -57,6 +57,14 @@ def test_a_full_disk_leaves_no_result_and_the_same_command_carries_on(study, sup
     assert torch.load(study.path / TARGET)["settings"]["finetune"]["learning_rate"] == 0.002
 
 
+def test_what_follows_a_failed_job_never_passes_for_up_to_date(study):
+    render = sorted(study.path.glob("data/target/trajectories/001/images/*/*.png"))[3]
+    render.write_bytes(render.read_bytes()[:-200])
+    assert render.name in study.run(succeeds=False).splitlines()[-1]
+    assert study.planned() >= {"segment_frames/target/001", "finetune/target", "publish/target"}
+    assert (study.path / TARGET).exists()
+
+
 def test_a_killed_simulation_loses_only_the_trajectory_in_hand(simulated, tmp_path):
     study = simulated.copy(tmp_path / "study")
     study.configure(rendering={"noise_levels": 3})

@@ -64,6 +64,11 @@ def test_a_ray_export(study):
     )
 
 
+def test_a_trajectory_removed(study):
+    shutil.rmtree(study.path / "data/north/trajectories/001")
+    assert study.planned() >= {"check_site/north"} | TRAINING
+
+
 def test_a_scan(study):
     (study.path / "data/target/scan.ply").touch()
     assert study.planned() == {"build_voxels/target", "check_site/target"} | TUNING
@@ -73,7 +78,7 @@ def test_a_scan(study):
 def test_radio_settings_neither_trace_nor_parse(simulated, tmp_path, radio):
     study = simulated.copy(tmp_path / "study")
     study.configure(radio=radio)
-    assert study.planned() == each("label_links") | CHECKS | TRAINING
+    assert study.planned() == each("label_links") | TRAINING
 
 
 def test_the_fine_tuning_rate(study):
@@ -112,6 +117,7 @@ def test_two_values_swapped(study):
         ("sensing/tracking.py", "EDITED = True", each("detect_motion") | TRAINING),
         ("training/transfer.py", "EDITED = True", TUNING),
         ("evaluation/baselines.py", "EDITED = True", set()),
+        ("sites/checks.py", "EDITED = True", CHECKS | {"publish/target"}),
         ("radio/search.py", "# a comment", set()),
     ],
 )

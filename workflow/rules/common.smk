@@ -131,9 +131,10 @@ def listed_files(*holders):
     return [str(path) for holder in holders for path in holder.listed_paths()]
 
 
-def training_inputs(*sites):
-    """Checks come first, but one that passes again is no reason to train again."""
-    return [ancient(paths.CHECKED.format(site=site.name)) for site in sites] + listed_files(*sites)
+def checks_of(*targets):
+    """Final results wait for these. Training does not, or a check that passes again would repeat it."""
+    sites = [site for name in targets for site in study.sites_behind(name)]
+    return sorted({paths.CHECKED.format(site=site.name) for site in sites if site.entry.path})
 
 
 def chosen_split(wildcards):
@@ -186,6 +187,13 @@ def prepare_run():
             from pipeline_lib.simulation.blender.requirements import check_blender
 
             check_blender(settings.sites[site].blend)
+
+
+def mark_outdated():
+    """Snakemake records a failed job as done and deletes its outputs, so what follows it would pass for new."""
+    for job in workflow.dag.needrun_jobs():
+        if not all(Path(path).exists() for path in job.input):
+            workflow.persistence.started(job)
 
 
 def tell_problems():

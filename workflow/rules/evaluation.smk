@@ -59,6 +59,7 @@ rule score_site:
 rule write_metrics:
     """Accuracies and rates, with intervals."""
     input:
+        checks_of(*study.targets),
         scores=each_target(paths.SCORES),
     output:
         output=report("results/{scope}evaluation/metrics.csv", category="Results"),

@@ -74,9 +74,8 @@ rule write_channels:
 
 
 rule check_site:
-    """Compare a site's files with each other, as `beamsight check` does."""
+    """Compare the files of a user's site with each other, as `beamsight check` does."""
     input:
-        produced(raw(*KINDS)),
         rays=each_with_rays(paths.RAYS),
     output:
         output=paths.CHECKED,
@@ -84,7 +83,7 @@ rule check_site:
         "logs/check_site/{site}.log",
     benchmark:
         "logs/check_site/{site}.tsv"
-    priority: 1
+    priority: 3  # a fault should stop the run early
     conda:
         ENVIRONMENT
     resources:

@@ -4,7 +4,7 @@
 rule pretrain:
     """Train on the source sites, and keep the epoch that does best on held-out trajectories."""
     input:
-        lambda wildcards: training_inputs(*prepared_sources(wildcards)),
+        lambda wildcards: listed_files(*prepared_sources(wildcards)),
     output:
         output=paths.PRETRAINED,
     log:
@@ -35,7 +35,7 @@ rule pretrain:
 rule finetune:
     """Tune on a fraction of the target's labels (Algorithm 4), and score on its held-out frames."""
     input:
-        lambda wildcards: training_inputs(prepared_target(wildcards)),
+        lambda wildcards: listed_files(prepared_target(wildcards)),
         pretrained=lambda wildcards: paths.PRETRAINED.format(
             sources=study.sources_key(wildcards.site), **wildcards
         ),
@@ -68,7 +68,7 @@ rule finetune:
 rule train_from_scratch:
     """For comparison: the same network on the same target labels, with no pretraining and nothing frozen."""
     input:
-        lambda wildcards: training_inputs(prepared_target(wildcards)),
+        lambda wildcards: listed_files(prepared_target(wildcards)),
     output:
         checkpoint=f"{paths.RUN}/checkpoint.pt",
         summary=f"{paths.RUN}/figures.json",
@@ -106,6 +106,7 @@ rule train_from_scratch:
 rule publish:
     """Copy the default run's checkpoint, and print its figures."""
     input:
+        lambda wildcards: checks_of(wildcards.site),
         checkpoint=default_run("checkpoint.pt"),
         summary=default_run("figures.json"),
     output:

@@ -100,7 +100,7 @@ def _survey(
                 return [f"{name}: not yet generated"]
         site = open_site(planned.folder, entry.description)
         check = SiteCheck(site, config.radio, config.segmentation.classes, thorough=thorough)
-        check.run(exported_links)
+        check.run(exported_links, planned.trajectories)
         problems += check.problems
         heading = name if name == str(site.folder) else f"{name}: {site.folder}"
         return [heading, *(f"  {line}" for line in check.holdings)]

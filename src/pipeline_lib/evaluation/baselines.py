@@ -18,10 +18,10 @@ def by_quality(quality: NDArray[np.floating]) -> Ranking:
 
 
 def most_frequent(labelled: Links, links: Links, pairs: int) -> Ranking:
-    """Each base station's pairs by how often they won."""
+    """Each base station's pairs by how often they won. Ties go by the wins at all stations together."""
     wins = np.zeros((1 + max(labelled.station.max(), links.station.max()), pairs))
     np.add.at(wins, (labelled.station, labelled.pairs[:, 0]), 1)
-    return by_quality(wins)[links.station]
+    return by_quality(wins + wins.sum(axis=0) / (len(labelled) + 1))[links.station]
 
 
 def nearest_position(examples: Examples, truth: Truth, labelled: Links, links: Links) -> Ranking:

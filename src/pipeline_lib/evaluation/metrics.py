@@ -17,7 +17,7 @@ MEAN_OF_SITES = "(mean)"  # no site can have this name
 REFERENCE_MODEL = "paper"
 RESAMPLES = 2000
 INTERVAL = (0.025, 0.975)
-SCORES = (*MEANS, "sweep_saved")
+SCORES = (*MEANS, "sweep_saved", "labels_used")
 SCHEMA = pa.schema(
     dict.fromkeys(("model", "environment", "split"), pa.string())
     | {"label_fraction": pa.float64(), "seed": pa.int64(), "subset": pa.string(), "links": pa.int64()}
@@ -72,9 +72,10 @@ def _site_cells(site: pa.Table) -> dict[Key, Cell]:
     for index, row in enumerate(site.select(Key._fields).to_pylist()):
         clusters[Key(**row)].append(index)
     links, sums, cells = site["links"].to_numpy(), np.stack(site["sums"].to_numpy()), {}
+    pairs = table_metadata(site)["pairs"]
     for key, rows in clusters.items():
         means, reached = np.split(sums[rows].sum(axis=0) / links[rows].sum(), [len(MEANS)])
-        scores = np.append(means, sweep_saved(reached, table_metadata(site)["pairs"]))
+        scores = np.array([*means, sweep_saved(reached, pairs), site["labels_used"][rows[0]].as_py()])
         cells[key] = Cell(int(links[rows].sum()), scores, sums[rows, 0] / links[rows], links[rows])
     return cells
 

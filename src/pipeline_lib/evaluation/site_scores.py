@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 from scipy.stats import entropy
 
+from pipeline_lib.errors import InputError
 from pipeline_lib.evaluation import baselines
 from pipeline_lib.evaluation.link_scores import link_scores
 from pipeline_lib.evaluation.pointing import direct_pointing
@@ -25,18 +26,24 @@ from pipeline_lib.training.settings import Finetuning, Split
 from pipeline_lib.training.splits import split_target, tile_numbers
 
 KIND = "site scores"
+MOST_RATES = 100_000_000
 
 
 class SiteScorer:
     def __init__(self, scoring: Scoring, radio: Radio, model: Model) -> None:
         self._examples, self._radio, self._runs = Examples([scoring.target], model), radio, scoring.runs
         (self._site,) = self._examples.sites
+        self._pairs = self._site.facts["tx_beams"] * self._site.facts["rx_beams"]
+        if (links := len(self._examples.links) + self._site.outages) * self._pairs > MOST_RATES:
+            cause = (
+                f"{links} links of {self._pairs} pairs are more than the {MOST_RATES:,} rates that are scored"
+            )
+            raise InputError(f"site {scoring.target.name}", cause, "Score fewer links or smaller codebooks")
         self._source_links = Examples(scoring.sources, model).links
         parts = progress(
             list(zip(scoring.target.trajectories, scoring.evidence, strict=True)), "trajectories"
         )
         self._truth = Truth.joined([trajectory_truth(*part, radio, model) for part in parts])
-        self._pairs = self._truth.power.shape[1]
 
     def write(self, split: Split, tuning_share: float, output: Path) -> None:
         def labels_used(finished: FinishedRun) -> tuple[str, float, int]:
@@ -53,11 +60,15 @@ class SiteScorer:
                 each.run.model: read_predictions(each.predictions)[1] for each in alike
             }
             rankings |= self._baselines(examples.links_of(np.concatenate(labelled)), links)
-            groups, truth = list(self._groups(links, split)), self._truth[links.label_row]
+            truth = self._truth[links.label_row]
+            groups = list(self._groups(links, truth, split))
+            used = sum(map(len, labelled)) / len(examples.windows)
             for model, ranked in rankings.items():
                 scores = link_scores(ranked, truth)
                 run = {"model": model, "split": method, "label_fraction": fraction, "seed": seed}
-                rows += [run | key | {"sums": scores[own].sum(axis=0)} for key, own in groups]
+                rows += [
+                    run | key | {"labels_used": used, "sums": scores[own].sum(axis=0)} for key, own in groups
+                ]
         site = {"site": self._site.files.name, "simulated_by": self._site.facts["simulated_by"]}
         site |= {"segmentation": segmentation_figures(self._site.files), "stations": self._station_facts()}
         write_table(pa.Table.from_pylist(rows), output, KIND, pairs=self._pairs, **site)
@@ -77,9 +88,11 @@ class SiteScorer:
             rankings["static_oracle"] = baselines.by_quality(truth.static_rate[links.label_row])
         return rankings
 
-    def _groups(self, links: Links, split: Split) -> Iterator[tuple[dict[str, Any], np.ndarray]]:
+    def _groups(
+        self, links: Links, truth: Truth, split: Split
+    ) -> Iterator[tuple[dict[str, Any], np.ndarray]]:
         """The links of each subset, base station (None for all) and cluster: a pass, or a grid's tile."""
-        truth, frames = self._truth[links.label_row], self._examples.frames[links.window]
+        frames = self._examples.frames[links.window]
         subsets = {
             "all": np.ones(len(links), bool),
             "los": truth.los,

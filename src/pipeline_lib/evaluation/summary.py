@@ -14,7 +14,7 @@ def summary_text(figures: dict[str, Any]) -> str:
     origin = f", simulated by {figures['simulated_by']}" if figures["simulated_by"] else ""
     lines = [
         f"Site {figures['site']}{origin}",
-        f"Labels used: {frames['labelled']} of {frames['all']} frames",
+        f"Labels used: {frames['labelled']} of {frames['all']} labelled windows",
         f"Links left out for having no path: {figures['outages']}",
     ]
     if maps := figures["segmentation"]:

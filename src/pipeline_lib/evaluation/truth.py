@@ -6,7 +6,6 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from pipeline_lib.errors import InputError
 from pipeline_lib.evaluation.settings import Evidence
 from pipeline_lib.formats.parquet import read_table, table_metadata
 from pipeline_lib.formats.ray_table import LINE_OF_SIGHT, read_ray_table
@@ -18,7 +17,6 @@ from pipeline_lib.sites.oriented_rays import OrientedRays, oriented_rays
 from pipeline_lib.training.examples import Columns, Rows, dense
 from pipeline_lib.training.settings import PreparedTrajectory
 
-MOST_RATES = 1 << 27
 NO_EARLIER = np.iinfo(np.intp).min
 STATIC_BLOCKAGE = "static blockage"
 
@@ -44,9 +42,6 @@ def trajectory_truth(files: PreparedTrajectory, evidence: Evidence, radio: Radio
     track, labels = read_table(files.track, "track"), read_table(files.labels, "labels")
     facts = table_metadata(labels)
     shape = len(labels), facts["tx_beams"] * facts["rx_beams"]
-    if shape[0] * shape[1] > MOST_RATES:
-        cause = f"{shape[0]} links of {shape[1]} pairs are more than the {MOST_RATES:,} rates that are scored"
-        raise InputError(files.labels, cause, "Evaluate on fewer links or smaller codebooks")
     pairs = dense(labels["pairs"], -1, np.int32)
     power, rate, static_rate = (np.full(shape, np.nan, np.float32) for _ in range(3))
     los, blocked, dynamic_blocked = np.zeros((3, len(labels)), bool)

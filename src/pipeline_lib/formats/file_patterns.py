@@ -5,6 +5,7 @@ Letter case is ignored, and so are hidden files and folders. An empty pattern fi
 
 import os
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from pipeline_lib.errors import InputError
@@ -52,3 +53,8 @@ def _visible_names(folder: str) -> list[str]:
         return []
     except OSError as error:
         raise InputError(folder, f"cannot be listed ({error.strerror})", "Check its permissions") from None
+
+
+def in_natural_order(names: Iterable[str]) -> list[str]:
+    """With run2 before run10."""
+    return sorted(names, key=lambda name: (re.sub("[0-9]+", lambda digits: digits[0].zfill(20), name), name))

@@ -42,18 +42,18 @@ def label_table(
     }
     table = pa.table({name: links[name] for name in LINK_KEY} | columns)
     used = {method} if isinstance(method, str) else _methods(table)
-    return with_metadata(table, tx_beams=tx_beams, rx_beams=rx_beams, method=_shared(used))
+    return with_metadata(table, tx_beams=tx_beams, rx_beams=rx_beams, method=shared_method(used))
 
 
 def concatenate_labels(tables: Sequence[pa.Table]) -> pa.Table:
     """One or more label tables of the same codebooks as one, whose metadata covers them all."""
     joined = pa.concat_tables(tables)
-    return with_metadata(joined, method=_shared(_methods(joined) or {table_metadata(joined)["method"]}))
+    return with_metadata(joined, method=shared_method(_methods(joined) or {table_metadata(joined)["method"]}))
 
 
 def _methods(labels: pa.Table) -> set[str]:
     return set(labels["method"].unique().to_pylist()) - {None}
 
 
-def _shared(methods: set[str]) -> str:
+def shared_method(methods: set[str]) -> str:
     return "mixed" if len(methods) > 1 else next(iter(methods), "coherent")

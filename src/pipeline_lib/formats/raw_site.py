@@ -11,7 +11,7 @@ import yaml
 from pipeline_lib.atomic import atomic_path
 from pipeline_lib.errors import InputError
 from pipeline_lib.formats.deepsense_files import scenario_files
-from pipeline_lib.formats.file_patterns import Fields, find, matches
+from pipeline_lib.formats.file_patterns import Fields, find, in_natural_order, matches
 from pipeline_lib.formats.insite.discovery import export_files
 from pipeline_lib.formats.reporting import Report, refuse
 from pipeline_lib.formats.site_description import SiteDescription
@@ -101,7 +101,7 @@ class RawSite:
         return _only_match(self.folder, "scan", self.description.files.scan)
 
     def trajectory_names(self) -> list[str]:
-        return list(self._trajectory_folders)
+        return in_natural_order(self._trajectory_folders)
 
     def trajectory(self, name: str) -> RawTrajectory:
         if name not in self._trajectory_folders:

@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterable
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
+    BeforeValidator,
     Field,
     NonNegativeInt,
     PositiveFloat,
@@ -78,7 +79,9 @@ class PositionOptions(Settings):
 class SweepOptions(Settings):
     """What a sweep table may leave unsaid."""
 
-    power_unit: Literal["linear", "db"] | None = None
+    power_unit: Annotated[Literal["linear", "db"], BeforeValidator(lambda unit: str(unit).lower())] | None = (
+        None
+    )
     first_beam: Literal[0, 1] | None = None
 
 

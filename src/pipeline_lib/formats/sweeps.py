@@ -16,7 +16,7 @@ STATION_NAMES = ("station", "basestation", "bs", "stationname", "stationid", "bs
 PAIR_NAMES = ("pair", "bestpair", "pairindex", "beampair", "bestbeampair")
 TX_BEAM_NAMES = ("txbeam", "besttxbeam", "bsbeam", "beam", "bestbeam", "beamindex", "beamid", "bestbeamindex")
 RX_BEAM_NAMES = ("rxbeam", "bestrxbeam", "uebeam", "userbeam")
-POWER_NAMES = ("power", "pwr", "rxpower", "rsrp", "rss", "rssi", "snr")
+POWER_NAMES = ("power", "pwr", "rxpower", "receivedpower", "rsrp", "rss", "rssi", "snr")
 POWER_COLUMN = re.compile(rf"(?:beam|pair|b|p|{'|'.join(POWER_NAMES)}|dbm|db)*?([0-9]{{1,6}})(?:power|pwr)?")
 POWER_UNITS = dict.fromkeys(("db", "dbm", "dbw"), "db") | dict.fromkeys(
     ("w", "mw", "lin", "linear"), "linear"
@@ -48,14 +48,15 @@ def read_sweeps(path: Path, options: SweepOptions, stations: Sequence[str], beam
     pairs = _listed_pairs(table, options, beams)
     power_column = table.column(POWER_NAMES)
     if power_column is None:
-        table.distinct_rows(links, "frame and station")
+        table.distinct_rows(links, "frame and station, or name the column of powers as in power_dbm")
         links, pairs = links[pairs >= 0], pairs[pairs >= 0, None]
         return Sweeps(links[:, 0], links[:, 1], pairs, np.full(pairs.shape, np.nan))
     table.distinct_rows(np.column_stack([links, pairs]), "frame, station and beam")
     powers = _linear(table, [power_column], options)[:, 0]
-    if (half_filled := (pairs < 0) != np.isnan(powers)).any():
-        raise table.error("has a beam or a power, but not both", "Fill in the other", half_filled.argmax())
-    return _gathered(links[pairs >= 0], pairs[pairs >= 0], powers[pairs >= 0])
+    measured = ~np.isnan(powers)
+    if (nameless := measured & (pairs < 0)).any():
+        raise table.error("has a power, but no beam", "Fill in the beam", nameless.argmax())
+    return _gathered(links[measured], pairs[measured], powers[measured])
 
 
 def ranked_sweeps(

@@ -15,8 +15,9 @@ def fingerprint(files: Iterable[Path | str], root: Path | None = None) -> str:
     for path in files:
         try:
             status = os.stat(path)  # noqa: PTH116 (a study has a million files, and strings are cheaper)
-        except OSError as error:  # such as a broken link
-            raise InputError(path, f"cannot be read ({error.strerror})", "Check the path") from None
+        except OSError as error:
+            cause = "is a broken link" if Path(path).is_symlink() else f"cannot be read ({error.strerror})"
+            raise InputError(path, cause, "Check the path") from None
         name = str(path).removeprefix(prefix) if root else Path(path).name
         lines.append(f"{name}\0{status.st_size}\0{status.st_mtime_ns}")
     return hashlib.sha256("\n".join(sorted(lines)).encode(errors="surrogateescape")).hexdigest()[:16]

@@ -32,6 +32,10 @@ class Study:
         sets = {tuple(self._sources_without(name)) for name in self.sites}
         return {_key(list(names)): [self.sites[name] for name in names] for names in sets if names}
 
+    def sites_behind(self, target: str) -> list[PlannedSite]:
+        """Its sources, and then the target itself."""
+        return [self.sites[name] for name in (*self._sources_without(target), target)]
+
     @property
     def timing(self) -> Model:
         """All that decides which links are predicted."""
@@ -107,8 +111,7 @@ class Study:
 
     def check_trainable(self, target: str) -> None:
         """Tell now what would stop the training for `target` once its sites have been prepared."""
-        sources = self.source_sets.get(self.sources_key(target), [])
-        sites = [*sources, self.sites[target]]
+        *sources, _ = sites = self.sites_behind(target)
         supplied = {site.name: site.description for site in sites if isinstance(site, SuppliedSite)}
         for name, description in supplied.items():
             check_grid(name, description["receivers"] == "grid", self.config.model)
@@ -120,7 +123,17 @@ class Study:
 
     def survey(self) -> None:
         """List every site's files now, so that what is amiss is told plainly and before any job."""
-        problems = []
+        config = self.config
+        named = [
+            config.segmentation.weights,
+            *(each.blend.file for each in config.sites.values() if each.blend),
+        ]
+        named += [config.radio.base_station.codebook_file, config.radio.user.codebook_file]
+        problems = [
+            InputError(path, "there is no such file", "Correct its path in the config")
+            for path in named
+            if path and not path.is_file()
+        ]
         for site in self.sites.values():
             try:
                 for trajectory in site.trajectories:

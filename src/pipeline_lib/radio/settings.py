@@ -4,7 +4,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
-from pipeline_lib.settings import Settings
+from pipeline_lib.settings import ExpandedPath, Settings
 
 MAX_BEAMS = 4096
 
@@ -23,7 +23,7 @@ class Array(Settings):
 
     shape: tuple[Count, Count]
     oversampling: tuple[Count, Count] = (1, 1)
-    codebook_file: str | None = None
+    codebook_file: ExpandedPath | None = None
     hardware_weights: bool = False  # the file holds what the hardware loads, the conjugate of Eq. 5's w
 
     @property

@@ -30,7 +30,7 @@ def draw_labels(rows: Sequence[Row], path: Path) -> None:
             for axes, top in zip(panels, ("top1", "top10"), strict=True):
                 values: dict[str, dict[float, list]] = defaultdict(lambda: defaultdict(list))
                 for row in (row for row in rows if row["split"] == split):
-                    values[row["model"]][row["label_fraction"]].append(row[top])
+                    values[row["model"]][row["labels_used"]].append(row[top])
                 for model, by_fraction in values.items():
                     points = sorted((fraction, np.mean(seeds)) for fraction, seeds in by_fraction.items())
                     line = "o-" if model in LEARNED else ".:"

@@ -1,11 +1,10 @@
 """How camera frames become class maps."""
 
-from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
-from pipeline_lib.settings import Settings
+from pipeline_lib.settings import ExpandedPath, Settings
 
 COMPACT_ENCODER = "compact"
 FACTORY_CLASSES = ("floor", "column", "beam", "machine_tool", "controller", "bucket", "arm", "vehicle")
@@ -18,7 +17,7 @@ class Segmentation(Settings):
     """Any encoder but the compact one takes STOCK_DEFAULTS in place of those below."""
 
     classes: Classes = FACTORY_CLASSES  # the background first
-    weights: Path | None = None  # a segmenter file or a state dict, used instead of training
+    weights: ExpandedPath | None = None  # a segmenter file or a state dict, used instead of training
     encoder: str = COMPACT_ENCODER  # or any of segmentation-models-pytorch, such as tu-resnet18
     pretrained_encoder: bool = False  # download the encoder's ImageNet weights
     decoder_channels: PositiveInt = 32

@@ -40,11 +40,12 @@ class SiteCheck:
         self._places_m = [each.position_m for each in site.description.base_stations if each.position_m]
         self._first_masks: dict[str, NDArray[np.uint8]] = {}
 
-    def run(self, read_links: LinkReader) -> None:
+    def run(self, read_links: LinkReader, trajectories: Sequence[str] = ()) -> None:
+        """Check these trajectories, by default all."""
         beams = None
         with noting(self.problems):
             beams = beam_counts(self._radio)
-        for name in self._site.trajectory_names():
+        for name in trajectories or self._site.trajectory_names():
             contents = read_contents(self._site.trajectory(name), read_links, beams, self.problems)
             self.holdings.append(f"{name}: {contents.summary()}")
             self._remember(contents)

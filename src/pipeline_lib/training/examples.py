@@ -13,6 +13,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from pipeline_lib.errors import InputError
+from pipeline_lib.formats.label_table import shared_method
 from pipeline_lib.formats.parquet import read_table, table_metadata
 from pipeline_lib.geometry.devices import BaseStation
 from pipeline_lib.models.settings import Model
@@ -63,7 +64,9 @@ class Links(Columns):
 class Site:
     files: PreparedSite
     stations: tuple[BaseStation, ...]
-    facts: dict[str, Any]  # the metadata of its tracks and labels
+    facts: dict[
+        str, Any
+    ]  # the metadata of its tracks and labels; its method is sweep if any label is measured
     outages: int
 
     @property
@@ -80,15 +83,18 @@ class Examples:
         first_row = first_passage = 0
         for site in sites:
             stations: dict[tuple[int, int], BaseStation] = {}
+            methods: set[str] = set()
             outages, first_label, first_part = 0, 0, len(links)
             for index, trajectory in enumerate(site.trajectories):
                 track, labels = read_table(trajectory.track, "track"), read_table(trajectory.labels, "labels")
                 facts = table_metadata(track) | table_metadata(labels)
+                methods |= set(labels["method"].unique().to_pylist()) - {None}
                 stations |= {(s["tx_set"], s["tx"]): BaseStation(**s) for s in facts["stations"]}
                 frames.append(_frames(track, len(self.sites), index, first_passage))
                 links.append(_links(track, labels, list(stations), model, first_row, first_label))
                 outages, first_label = outages + labels["tx_beam"].null_count, first_label + len(labels)
                 first_row, first_passage = first_row + len(track), frames[-1].passage[-1] + 1
+            facts |= {"method": "sweep" if "sweep" in methods else shared_method(methods)}
             self.sites.append(Site(site, tuple(stations.values()), facts, outages))
             _check_usable(self.sites[-1], model, sum(map(len, links[first_part:])))
         self.frames = Frames.joined(frames)

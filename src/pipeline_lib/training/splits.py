@@ -8,6 +8,7 @@ from pipeline_lib.training.examples import Examples, Rows
 from pipeline_lib.training.settings import Finetuning, Split
 
 TILE_DRAWS = 64
+MOST_VALIDATING = 0.5  # of the sources' windows
 VALIDATION_STRETCHES = 5
 FEWEST_LABELLED_FRAMES = 4
 
@@ -24,9 +25,8 @@ def split_sources(examples: Examples, split: Split, seed: int) -> tuple[Rows, Ro
         for i in grids
     ]
     if len(series := examples.windows[~np.isin(site, grids)]):
-        parts.append(
-            _split_series(examples, _last_passes_first(examples, series, seed), split.validation_share)
-        )
+        ordered = _last_passes_first(examples, series, seed)
+        parts.append(_split_series(examples, ordered, split.validation_share, MOST_VALIDATING))
     validation, training = (np.sort(np.concatenate(side)) for side in zip(*parts, strict=True))
     if len(training) < 2 or len(validation) == 0:
         raise _too_small(examples)
@@ -56,8 +56,9 @@ def split_target(
     if count < FEWEST_LABELLED_FRAMES:
         raise InputError(
             f"site {examples.sites[0].files.name}",
-            f"finetune.label_fraction gives {count} labelled frames, and {FEWEST_LABELLED_FRAMES} are needed",
-            "Raise it, or set it to 0 to use the pretrained model as it is",
+            f"a label fraction of {finetune.label_fraction:g} gives {count} of its {len(examples.windows)} "
+            f"labelled windows, and {FEWEST_LABELLED_FRAMES} are needed",
+            "Raise that value, or make it 0, in finetune.label_fraction or in evaluation's label_fractions",
         )
     labelled = pool[((np.arange(count) + 0.5) * len(pool) / count).astype(int)]
     if split.method == "random":
@@ -94,16 +95,22 @@ def _last_passes_first(examples: Examples, windows: Rows, seed: int) -> Rows:
     return windows[np.lexsort((-windows, turn[site], last[site] - passage, passage == first[site]))]
 
 
-def _split_series(examples: Examples, windows: Rows, share: float) -> tuple[Rows, Rows]:
-    """The leading passes whose size is nearest to `share`, and the rest. A lone pass is cut in time."""
-    wanted = share * len(windows)
-    cuts = np.flatnonzero(np.diff(examples.frames.passage[windows])) + 1
-    if len(cuts):
+def _split_series(examples: Examples, windows: Rows, share: float, most: float = 1) -> tuple[Rows, Rows]:
+    """The leading passes whose size is nearest to `share`, and the rest.
+
+    The first pass is cut in time if it is the only one, or holds more than `most` of the windows.
+    """
+    wanted, frames = share * len(windows), examples.frames
+    cuts = np.flatnonzero(np.diff(frames.passage[windows])) + 1
+    if len(cuts) and cuts[0] <= most * len(windows):
         cut = cuts[np.abs(cuts - wanted).argmin()]
         return windows[:cut], windows[cut:]
     chosen, rest = np.split(windows, [max(1, round(wanted))])
-    apart = np.abs(examples.frames.number[rest] - examples.frames.number[chosen[-1]])
-    return chosen, rest[apart >= examples.model.window + examples.model.horizon]
+    near = (
+        np.abs(frames.number[rest] - frames.number[chosen[-1]])
+        < examples.model.window + examples.model.horizon
+    )
+    return chosen, rest[~near | (frames.passage[rest] != frames.passage[chosen[-1]])]
 
 
 def _split_labelled(examples: Examples, windows: Rows, share: float) -> tuple[Rows, Rows]:
@@ -151,5 +158,5 @@ def _too_small(examples: Examples) -> InputError:
     return InputError(
         "site " + ", ".join(site.files.name for site in examples.sites),
         "there are too few labelled frames to hold some out",
-        "Bring more or longer trajectories; for a grid, lower split.tile_m or split.buffer_m",
+        "Bring more frames, or lower model.window and model.horizon (for a grid, split.tile_m and buffer_m)",
     )

@@ -4,6 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, NonNegativeInt, StringConstraints, model_validator
 
+from pipeline_lib.formats.file_patterns import in_natural_order
 from pipeline_lib.settings import ExpandedPath, Settings, Vector
 from pipeline_lib.simulation.blender.conventions import RadioMaterial
 
@@ -32,4 +33,4 @@ class BlendSite(Settings):
     program: ExpandedPath | None = None  # a `blender` executable, in place of the `bpy` package
 
     def trajectory_names(self) -> list[str]:
-        return sorted(self.trajectories)
+        return in_natural_order(self.trajectories)
