@@ -8,7 +8,7 @@ checkout=$PWD
 export PATH="$checkout/.venv/bin:$PATH:/usr/sbin"
 scratch=$(mktemp -d)
 chmod 755 "$scratch" # munged insists that its socket can be reached
-trap 'kill $(jobs -p) 2>/dev/null; wait; rm -rf "$scratch"' EXIT
+trap 'kill $(jobs -p) 2>/dev/null; wait' EXIT # a failure leaves the folder, for its logs
 
 export SLURM_CONF="$scratch/slurm.conf"
 cat >"$SLURM_CONF" <<CONF
@@ -56,3 +56,4 @@ for profile; do
     diff --recursive "$scratch/local/results/labels" "$scratch/$profile/results/labels"
     echo "profiles/$profile: the same labels as the local run; Slurm has completed $(squeue --noheader --states=CD | wc -l) jobs."
 done
+trap 'kill $(jobs -p); wait; rm -rf "$scratch"' EXIT

@@ -19,7 +19,7 @@ from pipeline_lib.planning.runs import finished_runs, run_folder, scoring
 from pipeline_lib.planning.sites import KINDS
 from pipeline_lib.planning.study import Study
 
-ENVIRONMENT = "../../environment.yml"
+ENVIRONMENT = "../envs/environment.yml"
 STARTED_S = time.time()
 
 
