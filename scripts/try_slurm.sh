@@ -34,6 +34,12 @@ SlurmdParameters=config_overrides
 NodeName=$(hostname -s) NodeAddr=127.0.0.1 CPUs=$(nproc) RealMemory=16000
 PartitionName=all Nodes=ALL Default=YES State=UP
 CONF
+# Inside a job, Snakemake drops SLURM_CONF before it calls srun.
+mkdir "$scratch/bin"
+printf '#!/bin/sh\nSLURM_CONF=%q exec %q "$@"\n' "$SLURM_CONF" "$(command -v srun)" >"$scratch/bin/srun"
+chmod +x "$scratch/bin/srun"
+export PATH="$scratch/bin:$PATH"
+
 mungekey --create --keyfile "$scratch/munge.key"
 munged --foreground --key-file "$scratch/munge.key" --socket "$scratch/munge.socket" \
     --pid-file "$scratch/munge.pid" --seed-file "$scratch/munge.seed" 2>"$scratch/munge.log" &
