@@ -99,9 +99,12 @@ def test_a_target_that_the_config_lacks(tmp_path):
     assert_one_clear_message(output, "no site named west", "north, south, target")
 
 
-def test_a_missing_library_is_named_before_any_job(tmp_path):
+@pytest.mark.parametrize("as_module", [False, True])
+def test_a_missing_library_is_named_before_any_job(tmp_path, as_module):
+    stub = f"module beamsight:\n    snakefile: '{CHECKOUT}/workflow/Snakefile'\nuse rule * from beamsight\n"
+    (tmp_path / "Snakefile").write_text(stub)
     (tmp_path / "open3d.py").write_text("raise OSError('libusb-1.0.so.0: cannot open shared object file')")
-    folder = Folder(tmp_path, environment=importing_first(tmp_path))
+    folder = Folder(tmp_path, tmp_path if as_module else CHECKOUT, importing_first(tmp_path))
     folder.configure()
     output = folder.run(succeeds=False)
     assert "libusb" in output

@@ -168,7 +168,7 @@ def report_template():
     return (PACKAGE / "report/templates/report.html").read_text(encoding="utf-8")
 
 
-def prepare_run():
+def prepare_run(_log):
     """Name any missing program or library before the first job, if a planned job needs it."""
     jobs = list(workflow.dag.needrun_jobs())
     with plain_errors():
@@ -201,3 +201,8 @@ def tell_problems():
     of_checks = logged_problems(Path("logs/check_site"), STARTED_S)  # other jobs would only repeat these
     if problems := of_checks or logged_problems(Path("logs"), STARTED_S):
         atexit.register(print, "", *problems, sep="\n", file=sys.stderr)
+
+
+def handle_failure(_log):
+    mark_outdated()
+    tell_problems()
