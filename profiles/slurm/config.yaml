@@ -21,3 +21,4 @@ groups:
 #   train_segmenter: {gpu: 1, cpus_per_gpu: 4}
 #   pretrain: {gpu: 1, cpus_per_gpu: 4}
 #   finetune: {gpu: 1, cpus_per_gpu: 4}
+#   train_from_scratch: {gpu: 1, cpus_per_gpu: 4}
