@@ -18,6 +18,7 @@ from pipeline_lib.planning.problems import logged_problems
 from pipeline_lib.planning.runs import finished_runs, run_folder, scoring
 from pipeline_lib.planning.sites import KINDS
 from pipeline_lib.planning.study import Study
+from pipeline_lib.training.settings import SplitMethod
 
 ENVIRONMENT = "../envs/environment.yml"
 STARTED_S = time.time()
@@ -54,7 +55,7 @@ wildcard_constraints:
     trajectory="[^/]+?",
     sources="sources-[0-9a-f]+",
     model=one_of(name for name in get_args(ModelName) if name != "scratch"),
-    split="trajectory|random",
+    split=one_of(get_args(SplitMethod)),
     fraction=r"0|0\.[0-9]+",
     seed="[0-9]+",
     scope="(?:extended/)?",
@@ -102,7 +103,7 @@ def each_with_rays(pattern):
 
 
 def codebook_files():
-    return [settings.radio.base_station.codebook_file, settings.radio.user.codebook_file]
+    return list(settings.radio.listed_paths())
 
 
 def segmenter_examples(wildcards):

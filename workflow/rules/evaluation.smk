@@ -108,8 +108,8 @@ rule draw_site:
 rule write_report:
     """One page with the headline tables and all figures."""
     input:
-        rules.write_metrics.output,
         lambda wildcards: listed_files(*all_runs(wildcards)),
+        metrics=rules.write_metrics.output.output,
         scores=each_target(paths.SCORES),
         hits=each_target(paths.HITS_FIGURE),
         frames=each_target(paths.FRAME_FIGURE),

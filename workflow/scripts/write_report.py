@@ -9,6 +9,7 @@ from pipeline_lib.report.page import write_report
 
 @run_job
 def main(
+    metrics: Path,
     scores: list[Path],
     hits: list[Path],
     frames: list[Path],
@@ -18,4 +19,4 @@ def main(
     output: Path,
 ) -> None:
     figures = {path.stem: pair for path, *pair in zip(scores, hits, frames, strict=True)}
-    write_report([read_table(path, KIND) for path in scores], runs, figures, labels, epochs, output)
+    write_report(metrics, [read_table(path, KIND) for path in scores], runs, figures, labels, epochs, output)

@@ -44,6 +44,7 @@ class SiteScorer:
             list(zip(scoring.target.trajectories, scoring.evidence, strict=True)), "trajectories"
         )
         self._truth = Truth.joined([trajectory_truth(*part, radio, model) for part in parts])
+        self._has_static_scene = not np.isnan(self._truth.static_rate).all()
 
     def write(self, split: Split, tuning_share: float, output: Path) -> None:
         def labels_used(finished: FinishedRun) -> tuple[str, float, int]:
@@ -84,7 +85,7 @@ class SiteScorer:
             rankings["line_of_sight"] = direct_pointing(examples, links, self._radio, count)
         if examples.model.horizon:
             rankings["last_beam"] = baselines.last_beam(truth, links)
-        if not np.isnan(truth.static_rate).all():
+        if self._has_static_scene:
             rankings["static_oracle"] = baselines.by_quality(truth.static_rate[links.label_row])
         return rankings
 
@@ -118,7 +119,7 @@ class SiteScorer:
                 station["entropy_bits"] = float(entropy(np.bincount(truth.best[served]), base=2))
             if (truth.los | truth.blocked)[served].any():
                 station["blocked"] = float(truth.blocked[served].mean())
-            if links and not np.isnan(truth.static_rate).all():
+            if links and self._has_static_scene:
                 station["dynamic_blocked"] = float(truth.dynamic_blocked[served].mean())
             facts.append(station)
         return facts

@@ -41,17 +41,19 @@ def label_table(
         "values": pa.ListArray.from_arrays(offsets, pa.array(values[known].astype(np.float32))),
     }
     table = pa.table({name: links[name] for name in LINK_KEY} | columns)
-    used = {method} if isinstance(method, str) else _methods(table)
+    used = {method} if isinstance(method, str) else used_methods(table)
     return with_metadata(table, tx_beams=tx_beams, rx_beams=rx_beams, method=shared_method(used))
 
 
 def concatenate_labels(tables: Sequence[pa.Table]) -> pa.Table:
     """One or more label tables of the same codebooks as one, whose metadata covers them all."""
     joined = pa.concat_tables(tables)
-    return with_metadata(joined, method=shared_method(_methods(joined) or {table_metadata(joined)["method"]}))
+    return with_metadata(
+        joined, method=shared_method(used_methods(joined) or {table_metadata(joined)["method"]})
+    )
 
 
-def _methods(labels: pa.Table) -> set[str]:
+def used_methods(labels: pa.Table) -> set[str]:
     return set(labels["method"].unique().to_pylist()) - {None}
 
 

@@ -124,15 +124,11 @@ class Study:
     def survey(self) -> None:
         """List every site's files now, so that what is amiss is told plainly and before any job."""
         config = self.config
-        named = [
-            config.segmentation.weights,
-            *(each.blend.file for each in config.sites.values() if each.blend),
-        ]
-        named += [config.radio.base_station.codebook_file, config.radio.user.codebook_file]
+        blends = [each.blend.file for each in config.sites.values() if each.blend]
         problems = [
             InputError(path, "there is no such file", "Correct its path in the config")
-            for path in named
-            if path and not path.is_file()
+            for path in (*config.segmentation.listed_paths(), *blends, *config.radio.listed_paths())
+            if not path.is_file()
         ]
         for site in self.sites.values():
             try:

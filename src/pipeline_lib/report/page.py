@@ -7,15 +7,17 @@ from pathlib import Path
 
 import pyarrow as pa
 from jinja2 import Environment, PackageLoader
+from pyarrow import csv
 
 from pipeline_lib.atomic import atomic_path
-from pipeline_lib.evaluation.metrics import metrics_table
+from pipeline_lib.evaluation.metrics import SCHEMA
 from pipeline_lib.evaluation.settings import FinishedRun
 from pipeline_lib.formats.parquet import table_metadata
 from pipeline_lib.report.curves import BASELINES, LEARNED, SPLIT_TITLES, draw_epochs, draw_labels
 
 
 def write_report(
+    metrics_file: Path,
     scores: Sequence[pa.Table],
     runs: Sequence[FinishedRun],
     site_figures: Mapping[str, Sequence[Path]],
@@ -23,11 +25,10 @@ def write_report(
     epochs_figure: Path,
     output: Path,
 ) -> None:
-    metrics = metrics_table(scores).to_pylist()
+    metrics = csv.read_csv(metrics_file, convert_options=csv.ConvertOptions(column_types=SCHEMA)).to_pylist()
     environment = metrics[0]["environment"]  # the mean of the targets, if there are several
-    rows = [row for row in metrics if row["tx_set"] is None]
-    rows.sort(key=lambda row: (*LEARNED, *BASELINES).index(row["model"]))
-    headline = [row for row in rows if row["environment"] == environment]
+    headline = [row for row in metrics if row["tx_set"] is None and row["environment"] == environment]
+    headline.sort(key=lambda row: (*LEARNED, *BASELINES).index(row["model"]))
     draw_labels([row for row in headline if row["subset"] == "all"], labels_figure)
     draw_epochs(runs, epochs_figure)
 
@@ -35,7 +36,6 @@ def write_report(
     templates.filters |= {"percent": _percent, "embedded": _embedded}
     page = templates.get_template("report.html").render(
         version=version("beamsight"),
-        rows=rows,
         headline=[row for row in headline if row["seed"] == runs[0].run.seed],
         seed=runs[0].run.seed,
         sites=[table_metadata(site) for site in scores],

@@ -69,10 +69,11 @@ class SiteFigures:
             *views, plan = figure.subplots(2, 2).flat if files.masks else [figure.subplots()]
             bounds_m = raw.description.bounds_m
             if files.masks:
-                classes = FrameStack(maps[name]).metadata["classes"]
+                class_maps = FrameStack(maps[name])
+                classes = class_maps.metadata["classes"]
                 image = TrajectoryViews(raw.trajectory(name), classes).image(frame)
                 extent_m = _extent(bounds_m) if bounds_m else None
-                layers = image, FrameStack(maps[name])[frame], FrameStack(files.masks)[frame]
+                layers = image, class_maps[frame], FrameStack(files.masks)[frame]
                 _draw_views(views, *layers, classes, extent_m)
             self._draw_voxels(plan)
             if name in rays:

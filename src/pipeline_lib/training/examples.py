@@ -13,7 +13,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from pipeline_lib.errors import InputError
-from pipeline_lib.formats.label_table import shared_method
+from pipeline_lib.formats.label_table import shared_method, used_methods
 from pipeline_lib.formats.parquet import read_table, table_metadata
 from pipeline_lib.geometry.devices import BaseStation
 from pipeline_lib.models.settings import Model
@@ -64,9 +64,7 @@ class Links(Columns):
 class Site:
     files: PreparedSite
     stations: tuple[BaseStation, ...]
-    facts: dict[
-        str, Any
-    ]  # the metadata of its tracks and labels; its method is sweep if any label is measured
+    facts: dict[str, Any]  # its tracks' and labels' metadata; the method is sweep if any label is measured
     outages: int
 
     @property
@@ -88,7 +86,7 @@ class Examples:
             for index, trajectory in enumerate(site.trajectories):
                 track, labels = read_table(trajectory.track, "track"), read_table(trajectory.labels, "labels")
                 facts = table_metadata(track) | table_metadata(labels)
-                methods |= set(labels["method"].unique().to_pylist()) - {None}
+                methods |= used_methods(labels)
                 stations |= {(s["tx_set"], s["tx"]): BaseStation(**s) for s in facts["stations"]}
                 frames.append(_frames(track, len(self.sites), index, first_passage))
                 links.append(_links(track, labels, list(stations), model, first_row, first_label))
