@@ -24,3 +24,18 @@ sites:
   target:
     role: target
     factory: {<<: *source, seed: 100, trajectories: 8, frames: 375} # 3,000 frames
+
+segmentation:
+  epochs: 32
+
+# Table I is dear on a CPU: a step encodes 4 frames, each of which stands for 8. The test encodes every frame.
+pretrain:
+  <<: &sparing {fresh_frames: 0.125, frame_step: 8, curve_points: 8}
+  epochs: 16
+finetune: *sparing
+
+evaluation:
+  runs:
+    - {}
+    - {splits: [random], label_fractions: [0, 0.3]}
+    - {models: [one_source], splits: [trajectory, random], label_fractions: [0]}

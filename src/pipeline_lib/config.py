@@ -20,6 +20,7 @@ from pipeline_lib.simulation.settings import Factory, Rendering, Scanning, Traci
 from pipeline_lib.training.settings import Finetuning, Split, Training
 
 DEFAULT_CONFIG = Path("config/config.yaml")
+SEEDS_PER_DRAW = 1_000_000
 
 # A site's name becomes part of file paths.
 SiteName = Annotated[str, StringConstraints(pattern=r"^\w[\w .+-]*$", max_length=100)]
@@ -43,6 +44,7 @@ class SiteEntry(Settings):
 
 class Config(Settings):
     seed: NonNegativeInt = 0
+    site_draw: NonNegativeInt = 0  # another value gives every factory another seed
     sites: dict[SiteName, SiteEntry] = Field({})
     rendering: Rendering = Rendering()
     scanning: Scanning = Scanning()
@@ -57,6 +59,11 @@ class Config(Settings):
     pretrain: Training = Training()
     finetune: Finetuning = Finetuning()
     evaluation: Evaluation = Evaluation()
+
+    def drawn_factory(self, site: str) -> Factory:
+        factory = self.sites[site].factory
+        assert factory
+        return factory.model_copy(update={"seed": factory.seed + self.site_draw * SEEDS_PER_DRAW})
 
 
 def load_config(*paths: Path, overrides: Mapping[str, Any] | None = None) -> Config:

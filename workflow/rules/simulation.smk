@@ -20,7 +20,7 @@ rule lay_out_factory:
         mem_mb=per_attempt(500),
         runtime=per_attempt(10),
     params:
-        **job("lay_out_factory", factory=lambda wildcards: entry(wildcards).factory),
+        **job("lay_out_factory", factory=lambda wildcards: settings.drawn_factory(wildcards.site)),
     shell:
         "{params.command} 2> {log:q}"
 

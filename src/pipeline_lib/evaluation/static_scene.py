@@ -14,7 +14,7 @@ from pipeline_lib.formats.ray_table import write_ray_table
 from pipeline_lib.formats.site_description import SiteDescription
 from pipeline_lib.geometry.scene import Scene
 from pipeline_lib.models.settings import Model
-from pipeline_lib.simulation.ray_casting import cast
+from pipeline_lib.simulation.blockage import blocked
 from pipeline_lib.simulation.settings import Tracing
 from pipeline_lib.simulation.trace import trace_trajectory
 
@@ -36,9 +36,7 @@ def write_static_blockage(scene: Scene, site: SiteDescription, path: Path) -> No
     """Whether a fixed object stands between each base station and the user's true position."""
     step, station = np.divmod(np.arange(len(scene.frames) * len(site.base_stations)), len(site.base_stations))
     tx_m = np.array([each.position_m for each in site.base_stations], float)[station]
-    offset_m = scene.user_position_m[step] - tx_m
-    distance_m = np.linalg.norm(offset_m, axis=1)
-    hits = cast(scene.fixed, np.hstack([tx_m, offset_m / distance_m[:, None]]).astype(np.float32))
+    is_blocked = blocked(scene.fixed, tx_m, scene.user_position_m[step])
     tx_set, tx = np.array([(each.tx_set, each.tx) for each in site.base_stations])[station].T
     links = {"frame": scene.frames[step], "tx_set": tx_set, "tx": tx}
-    write_table(pa.table(links | {"blocked": hits.distance_m < distance_m}), path, STATIC_BLOCKAGE)
+    write_table(pa.table(links | {"blocked": is_blocked}), path, STATIC_BLOCKAGE)

@@ -25,20 +25,28 @@ class SegmentationScores:
         self._frames += 1
 
     def summary(self) -> dict[str, Any]:
-        """Eq. 9 averages over frames; `class_iou` pools their pixels, and is None for a class never seen."""
+        """Eq. 9 averages over frames. The figures per class pool their pixels, and are None for 0/0."""
         if not self._frames:
             return {"scored_frames": 0, "pixel_accuracy": None, "miou": None, "class_iou": {}}
-        class_iou = [None if np.isnan(iou) else iou for iou in _iou(self._confusion).tolist()]
+        confusion = self._confusion
         return {
             "scored_frames": self._frames,
-            "pixel_accuracy": float(self._confusion.trace() / self._confusion.sum()),
+            "pixel_accuracy": float(confusion.trace() / confusion.sum()),
             "miou": self._miou_sum / self._frames,
-            "class_iou": dict(zip(self._classes, class_iou, strict=True)),
+            "class_iou": self._by_class(_iou(confusion)),
+            "class_precision": self._by_class(_share(confusion.diagonal(), confusion.sum(axis=0))),
             "absent_classes": ABSENT_CLASSES,
         }
+
+    def _by_class(self, shares: NDArray[np.float64]) -> dict[str, float | None]:
+        named = zip(self._classes, shares.tolist(), strict=True)
+        return {name: None if np.isnan(share) else share for name, share in named}
 
 
 def _iou(confusion: NDArray[np.int64]) -> NDArray[np.float64]:
     both = confusion.diagonal()
-    either = confusion.sum(axis=0) + confusion.sum(axis=1) - both
-    return np.divide(both, either, out=np.full(len(both), np.nan), where=either > 0)
+    return _share(both, confusion.sum(axis=0) + confusion.sum(axis=1) - both)
+
+
+def _share(part: NDArray[np.int64], whole: NDArray[np.int64]) -> NDArray[np.float64]:
+    return np.divide(part, whole, out=np.full(len(part), np.nan), where=whole > 0)

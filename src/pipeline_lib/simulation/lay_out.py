@@ -35,7 +35,9 @@ def factory_description(factory: Factory) -> SiteDescription:
         simulated_by="Beamsight's factory, traced with Sionna RT",
         frame_rate_hz=FRAME_RATE_HZ,
         bounds_m=((0, 0, 0), HALL_M),
-        base_stations=base_stations(factory),
+        base_stations=base_stations(
+            factory, (factory_scene(factory, i) for i in range(factory.trajectories))
+        ),
         cameras=tuple(camera for row in grid for camera in row),
         camera_grid=tuple(tuple(camera.name for camera in row) for row in grid),
         mask_values={name: value for value, name in enumerate(CLASSES)},

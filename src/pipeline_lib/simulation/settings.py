@@ -17,6 +17,7 @@ MOST_SCAN_RAYS = 30_000_000
 
 Height = Annotated[float, Field(gt=0, lt=HALL_M[2])]
 Angle = Annotated[float, Field(ge=-90, le=90)]
+Share = Annotated[float, Field(ge=0, le=1)]
 GridSide = Annotated[int, Field(ge=1, le=20)]
 
 
@@ -47,10 +48,12 @@ class WallStations(Settings):
     height_m: tuple[Height, Height] = (4.0, 8.0)  # the range to draw from
     downtilt_deg: tuple[Angle, Angle] = (5.0, 25.0)
     turn_deg: tuple[Angle, Angle] = (-20.0, 20.0)  # anticlockwise from the wall's normal
+    blocked_share: tuple[Share, Share] | None = None  # redraw a station until this share has no line of sight
 
     @model_validator(mode="after")
     def _ranges_rise(self) -> Self:
-        if any(low > high for low, high in (self.height_m, self.downtilt_deg, self.turn_deg)):
+        ranges = self.height_m, self.downtilt_deg, self.turn_deg, self.blocked_share or (0, 1)
+        if any(low > high for low, high in ranges):
             raise ValueError("give each range as [lowest, highest]")
         return self
 

@@ -31,6 +31,7 @@ def fit(
 
     Returns:
         That epoch's validation figures, and those of every epoch as `history`; epoch 0 is the starting point.
+        `snapshots` holds the weights after `training.curve_points` evenly spaced epochs.
     """
     network = scorer.network
     optimiser = new_optimiser(network)
@@ -40,23 +41,38 @@ def fit(
         optimiser.load_state_dict(state["optimiser"])
         scorer.memory = {name: features.to(scorer.device) for name, features in state["memory"].items()}
         history, best_weights = state["history"], state["best_weights"]
+        snapshots = state["snapshots"]
     else:
         history = [{"epoch": 0} | evaluate(scorer, validation)]
-        best_weights = copy.deepcopy(network.state_dict())
+        best_weights, snapshots = copy.deepcopy(network.state_dict()), {}
         scorer.remember(windows, np.random.default_rng([seed, 0]))
         match_frequencies(scorer, windows)
 
+    snapshot_epochs = np.ceil(np.linspace(0, training.epochs, training.curve_points + 1))
     for epoch in progress(range(len(history), training.epochs + 1), "epochs"):
-        training_loss = train_epoch(scorer, optimiser, windows, training, epoch, seed)
-        history.append({"epoch": epoch, "training_loss": training_loss} | evaluate(scorer, validation))
+        figures = train_epoch(scorer, optimiser, windows, training, epoch, seed)
+        history.append({"epoch": epoch} | figures | evaluate(scorer, validation))
         log.debug("%s", history[-1])
+        weights = copy.deepcopy(network.state_dict())
         if _best(history) is history[-1]:
-            best_weights = copy.deepcopy(network.state_dict())
-        progress_so_far = {"history": history, "best_weights": best_weights, "memory": scorer.memory}
-        resume.save(progress_so_far | {"weights": network.state_dict(), "optimiser": optimiser.state_dict()})
+            best_weights = weights
+        if epoch in snapshot_epochs:
+            snapshots[epoch] = weights
+        kept = {"history": history, "best_weights": best_weights, "snapshots": snapshots}
+        resume.save(kept | {"weights": weights, "optimiser": optimiser.state_dict(), "memory": scorer.memory})
 
     network.load_state_dict(best_weights)
-    return _best(history) | {"history": history}
+    return _best(history) | {"history": history, "snapshots": snapshots}
+
+
+def score_snapshots(scorer: Scorer, snapshots: dict[int, dict], windows: Rows) -> list[dict[str, Any]]:
+    """The figures of earlier epochs. The network is left as it was."""
+    final, curve = copy.deepcopy(scorer.network.state_dict()), []
+    for epoch, weights in snapshots.items():
+        scorer.network.load_state_dict(weights)
+        curve.append({"epoch": epoch} | evaluate(scorer, windows))
+    scorer.network.load_state_dict(final)
+    return curve
 
 
 def match_frequencies(scorer: Scorer, windows: Rows) -> None:
@@ -82,34 +98,35 @@ def new_optimiser(network: torch.nn.Module) -> torch.optim.Optimizer:
 
 def train_epoch(
     scorer: Scorer, optimiser: torch.optim.Optimizer, windows: Rows, training: Training, epoch: int, seed: int
-) -> float:
-    """One pass over `windows`, with a warm-up and then a cosine fall of the rate. Returns the mean loss."""
+) -> dict[str, float]:
+    """One pass over `windows`, with a warm-up and then a cosine fall of the rate. Returns the steps' means."""
     generator = np.random.default_rng([seed, epoch])  # so a resumed run needs no saved random state
     batches = _batches(generator.permutation(windows), training.batch_windows)
-    losses = []
+    figures = []
     for step, batch in enumerate(progress(batches, "steps"), start=(epoch - 1) * len(batches)):
         done = (step + 0.5) / (training.epochs * len(batches))
         share = min(done / WARM_UP_SHARE, (1 + math.cos(math.pi * done)) / 2)
         optimiser.param_groups[0]["lr"] = training.learning_rate * share
-        loss = _loss(scorer, *scorer.training_scores(batch, step, generator))
+        scores, links = scorer.training_scores(batch, step, generator)
+        loss = _loss(scorer, scores, links)
         optimiser.zero_grad()
         loss.backward()
         torch.nn.utils.clip_grad_norm_(scorer.network.parameters(), GRADIENT_NORM_LIMIT)
         optimiser.step()
-        losses.append(loss.item())
+        figures.append((loss.item(), np.mean(scores.argmax(dim=1).cpu().numpy() == links.pairs[:, 0])))
     scorer.end_epoch()
-    return float(np.mean(losses))
+    return dict(zip(("training_loss", "training_top1"), np.mean(figures, axis=0).tolist(), strict=True))
 
 
-def evaluate(scorer: Scorer, windows: Rows) -> dict[str, Any]:
+def evaluate(scorer: Scorer, windows: Rows, exact: bool = False) -> dict[str, Any]:
     """The loss and top-k accuracies over the links of `windows`."""
-    return rank(scorer, windows, max(TOP_K))[1]
+    return rank(scorer, windows, max(TOP_K), exact)[1]
 
 
-def rank(scorer: Scorer, windows: Rows, count: int) -> tuple[np.ndarray, dict[str, Any]]:
+def rank(scorer: Scorer, windows: Rows, count: int, exact: bool = True) -> tuple[np.ndarray, dict[str, Any]]:
     """The `count` likeliest pairs of each link of `windows`, and their figures."""
     parts, total_loss = [], 0.0
-    for scores, links in scorer.scores(_batches(windows, EVALUATION_WINDOWS)):
+    for scores, links in scorer.scores(_batches(windows, EVALUATION_WINDOWS), exact):
         parts.append(scores.topk(min(count, scores.shape[1])).indices.cpu().numpy())
         total_loss += _loss(scorer, scores, links).item() * len(links)
     ranked = np.concatenate(parts)

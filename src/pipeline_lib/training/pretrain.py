@@ -45,6 +45,7 @@ def pretrain(
         "settings": {name: value.model_dump(mode="json") for name, value in settings.items()}
         | {"seed": seed},
         "sources": sites,
+        "snapshots": validation.pop("snapshots"),
         "pretraining": validation,
         "validation": {name: value for name, value in validation.items() if name != "history"},
     }

@@ -1,9 +1,11 @@
 """Feeds the paper's network, encoding each frame once instead of once per window that holds it.
 
 A training step encodes `fresh_frames` frames of each window, drawn at random, and learns through those. For
-the others it takes the features from when they were last encoded. Evaluation encodes every frame afresh.
+the others it takes the features from when they were last encoded. Evaluation encodes afresh.
+Blocks of `frame_step` consecutive frames share the features of one of them, except in exact evaluation.
 """
 
+import math
 from collections.abc import Iterator
 
 import cv2
@@ -37,12 +39,14 @@ class Scorer:
         has_masks = [[stack is not None for stack in stacks] for stacks in self._stacks]
         keys = zip(examples.frames.site, examples.frames.trajectory, strict=True)
         self._has_mask = np.array([has_masks[site][trajectory] for site, trajectory in keys])
+        block_key = np.column_stack([examples.frames.passage, examples.frames.number // training.frame_step])
+        self._block = np.diff(block_key, axis=0, prepend=block_key[:1]).any(axis=1).cumsum()
         self._views = Views(examples)
         self._steadying_m = np.empty((0, 3))
         self._training_sites: Rows = np.empty(0, np.intp)
         # A site without cameras or a scan keeps these zeros.
         self.memory = {
-            "dynamic": torch.zeros(len(examples.frames), DYNAMIC_FEATURES, device=self.device),
+            "dynamic": torch.zeros(int(self._block[-1]) + 1, DYNAMIC_FEATURES, device=self.device),
             "static": torch.zeros(len(examples.sites), STATIC_FEATURES, device=self.device),
         }
 
@@ -57,27 +61,27 @@ class Scorer:
     def remember(self, windows: Rows, generator: np.random.Generator) -> None:
         """Give every frame of the training windows its first features."""
         self.network.train()
-        rows = generator.permutation(np.unique(self.examples.frames_of(windows)))
-        self.memory["dynamic"][rows] = self._encode_in_parts(rows)
+        rows = generator.permutation(self._one_per_block(self.examples.frames_of(windows)))
+        self.memory["dynamic"][self._block[rows]] = self._encode_in_parts(rows)
 
     def training_scores(
         self, windows: Rows, step: int, generator: np.random.Generator
     ) -> tuple[Tensor, Links]:
         self.network.train()
         rows = self.examples.frames_of(windows)
-        fresh_rows = np.unique(generator.permuted(rows, axis=1)[:, : self.fresh_frames])
-        used_rows = np.unique(rows)
-        fresh = self._encode_frames(fresh_rows)
-        self.memory["dynamic"][fresh_rows] = fresh.detach()
-        dynamic = self.memory["dynamic"][used_rows]
-        dynamic[np.searchsorted(used_rows, fresh_rows)] = fresh
+        drawn = generator.permuted(rows, axis=1).T.ravel()[: math.ceil(self.fresh_frames * len(windows))]
+        fresh_rows, used_blocks = self._one_per_block(drawn), np.unique(self._block[rows])
+        fresh, fresh_blocks = self._encode_frames(fresh_rows), self._block[fresh_rows]
+        self.memory["dynamic"][fresh_blocks] = fresh.detach()
+        dynamic = self.memory["dynamic"][used_blocks]
+        dynamic[np.searchsorted(used_blocks, fresh_blocks)] = fresh
 
         static = self.memory["static"]
         is_exact = self.fresh_frames == rows.shape[1]
         if is_exact or step % (STATIC_COST_STEPS * len(self._training_sites)) == 0:
             static = self.encode_sites(self._training_sites)
             self.memory["static"] = static.detach()
-        return self._score(windows, used_rows, dynamic, static)
+        return self._score(windows, self._one_per_block(rows), dynamic, static)
 
     @torch.no_grad()
     def end_epoch(self) -> None:
@@ -86,17 +90,24 @@ class Scorer:
         self.memory["static"] = self.encode_sites(self._training_sites)
 
     @torch.no_grad()
-    def scores(self, parts: list[Rows]) -> Iterator[tuple[Tensor, Links]]:
+    def scores(self, parts: list[Rows], exact: bool = False) -> Iterator[tuple[Tensor, Links]]:
         """The scores, shape (links, pairs), and the links of each part of a set of windows."""
         self.network.eval()
         windows = np.concatenate(parts)
-        rows = np.unique(self.examples.frames_of(windows))
+        rows = self.examples.frames_of(windows)
+        rows = np.unique(rows) if exact else self._one_per_block(rows)
         dynamic = self._encode_in_parts(rows)
         static = self.encode_sites(np.unique(self.examples.frames.site[windows]))
         for part in parts:
             yield self._score(part, rows, dynamic, static)
 
+    def _one_per_block(self, rows: Rows) -> Rows:
+        """The earliest of these frames in each block."""
+        rows = np.unique(rows)
+        return rows[np.unique(self._block[rows], return_index=True)[1]]
+
     def _score(self, windows: Rows, rows: Rows, dynamic: Tensor, static: Tensor) -> tuple[Tensor, Links]:
+        """A frame takes the `dynamic` features of the latest of `rows` that is not after it."""
         links = self.examples.links_of(windows)
         station = self._views.station(links)
         views, link_view = np.unique(np.column_stack([links.window, station]), axis=0, return_inverse=True)
@@ -104,7 +115,7 @@ class Scorer:
         frames = self.examples.frames_of(window)
         scores = self.network(
             self._encode_positions(self._views.positions_m(frames, views[:, 1:])),
-            self._gather(dynamic, np.searchsorted(rows, frames)),
+            self._gather(dynamic, np.searchsorted(rows, frames, side="right") - 1),
             self._gather(static, self.examples.frames.site[window]),
         )
         return scores[link_view.ravel(), links.station - station], links

@@ -1,7 +1,7 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from pipeline_lib.settings import Settings
 
@@ -21,7 +21,9 @@ class Training(Settings):
     epochs: PositiveInt = 40
     learning_rate: PositiveFloat = 3e-3
     batch_windows: Annotated[int, Field(ge=4)] = 32
-    fresh_frames: PositiveInt = 1
+    fresh_frames: PositiveFloat = 1  # per window and step; below 1, only that share of the windows has one
+    frame_step: PositiveInt = 1  # until the test, this many consecutive frames share one's features
+    curve_points: NonNegativeInt = 0  # epochs whose weights are scored on the test links afterwards
     device: Literal["auto", "cpu", "cuda"] = "auto"
     bfloat16: bool = True
 

@@ -20,7 +20,7 @@ from pipeline_lib.resume import ResumeFile
 from pipeline_lib.training.checkpoint import describe_sites, load_checkpoint, save_checkpoint
 from pipeline_lib.training.compatibility import check_frame_rates
 from pipeline_lib.training.examples import Examples, Links
-from pipeline_lib.training.loop import evaluate, fit, rank
+from pipeline_lib.training.loop import evaluate, fit, rank, score_snapshots
 from pipeline_lib.training.pretrain import head_stations, new_network
 from pipeline_lib.training.scorer import Scorer
 from pipeline_lib.training.settings import Finetuning, PreparedSite, Split
@@ -45,7 +45,9 @@ class Transfer:
         rates_hz = {name: site["frame_rate_hz"] for name, site in description["sources"].items()}
         rates_hz[self.target.name] = examples.sites[0].facts["frame_rate_hz"]
         check_frame_rates(rates_hz, examples.model)
-        network.grow_head(head_stations(examples))
+        if head_stations(examples) > network.stations:
+            network.grow_head(head_stations(examples))
+            description["snapshots"] = {}  # they have no outputs for the further stations
         network.freeze_for_transfer()
         self._run(network, description, examples)
 
@@ -60,10 +62,12 @@ class Transfer:
         (site,), split = examples.sites, Split(**description["settings"]["split"])
         windows, validation, test_windows = split_target(examples, self.finetuning, split, self.seed)
         scorer, links, test = Scorer(network, examples, self.finetuning), examples.links_of(test_windows), {}
+        snapshots = description.pop("snapshots", {})
         if len(windows):
             if description["sources"]:
-                test["pretrained"] = evaluate(scorer, test_windows)
+                test["pretrained"] = evaluate(scorer, test_windows, exact=True)
             tuned = fit(scorer, windows, validation, self.finetuning, self.seed, self.resume)
+            snapshots = tuned.pop("snapshots")
             description |= {"finetuning": tuned, "validation": {k: tuned[k] for k in tuned if k != "history"}}
         ranked, test["finetuned" if len(windows) else "pretrained"] = rank(scorer, test_windows, RANKED_PAIRS)
         if site.facts["method"] != "sweep":  # a measured codebook's directions are not known
@@ -79,6 +83,7 @@ class Transfer:
             "outages": site.outages,
             "segmentation": segmentation_figures(self.target),
             "test": test,
+            "test_curve": score_snapshots(scorer, snapshots, test_windows),
         }
         description["settings"]["finetune"] = self.finetuning.model_dump(mode="json") | {"seed": self.seed}
         description |= {"target": describe_sites(examples), "figures": figures}

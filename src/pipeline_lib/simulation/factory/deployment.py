@@ -1,35 +1,35 @@
 """Where the base stations hang and where the user drives: as given, or drawn from the site's seed."""
 
+from collections.abc import Iterable
+
 import numpy as np
+from numpy.typing import NDArray
 
 from pipeline_lib.geometry.devices import BaseStation
-from pipeline_lib.simulation.settings import AISLE_M, HALL_M, ROUTE_CLEARANCE_M, Factory, Route
+from pipeline_lib.geometry.scene import Scene
+from pipeline_lib.simulation.settings import AISLE_M, HALL_M, ROUTE_CLEARANCE_M, Factory, Route, WallStations
 
 STATION_STREAM, ROUTE_STREAM = 2, 3  # the floor plan and the traffic have 0 and 1
 BRACKET_M = 0.5
 MIDDLE_OF_WALL = (0.15, 0.85)
 ROUTE_LENGTH_M = 18.0  # the paper's 350 to 400 frames
+DRAWS_PER_STATION = 64
+SAMPLED_FRAME_STEP = 4
 
 
-def base_stations(factory: Factory) -> tuple[BaseStation, ...]:
+def base_stations(factory: Factory, scenes: Iterable[Scene] = ()) -> tuple[BaseStation, ...]:
+    """`scenes` are the site's trajectories, which only `blocked_share` looks at."""
     if not (drawn := factory.wall_stations):
         return factory.base_stations
     random = np.random.default_rng([factory.seed, STATION_STREAM])
     first_wall = int(random.integers(4))
-    stations = []
-    for index in range(drawn.count):
-        wall = (first_wall + index) % 4
-        x_m, y_m = _beside_wall(wall, random.uniform(*MIDDLE_OF_WALL) * _length_m(wall), BRACKET_M)
-        yaw_deg = 90 * wall + random.uniform(*drawn.turn_deg)
-        pitch_deg = 90 + random.uniform(*drawn.downtilt_deg)  # 90 stands the array upright
-        station = BaseStation(
-            name=f"bs{index + 1}",
-            tx_set=index + 1,
-            position_m=(x_m, y_m, round(random.uniform(*drawn.height_m), 3)),
-            orientation_deg=(round(yaw_deg, 2), round(pitch_deg, 2), 0),
-        )
-        stations.append(station)
-    return tuple(stations)
+    count = drawn.count * (DRAWS_PER_STATION if drawn.blocked_share else 1)
+    stations = [_on_wall(drawn, i % drawn.count + 1, (first_wall + i) % 4, random) for i in range(count)]
+    if not drawn.blocked_share:
+        return tuple(stations)
+    shares = _blocked_shares(stations, scenes).reshape(-1, drawn.count)
+    first_fitting = np.abs(shares - shares.clip(*drawn.blocked_share)).argmin(axis=0)
+    return tuple(stations[draw * drawn.count + index] for index, draw in enumerate(first_fitting))
 
 
 def route(factory: Factory, trajectory: int) -> Route:
@@ -42,6 +42,32 @@ def route(factory: Factory, trajectory: int) -> Route:
     ends_m = random.permutation([along_m, along_m + ROUTE_LENGTH_M]).tolist()
     start_m, end_m = (_beside_wall(wall, one_m, from_wall_m) for one_m in ends_m)
     return Route(start_m=start_m, end_m=end_m)
+
+
+def _on_wall(drawn: WallStations, number: int, wall: int, random: np.random.Generator) -> BaseStation:
+    x_m, y_m = _beside_wall(wall, random.uniform(*MIDDLE_OF_WALL) * _length_m(wall), BRACKET_M)
+    yaw_deg = 90 * wall + random.uniform(*drawn.turn_deg)
+    pitch_deg = 90 + random.uniform(*drawn.downtilt_deg)  # 90 stands the array upright
+    return BaseStation(
+        name=f"bs{number}",
+        tx_set=number,
+        position_m=(x_m, y_m, round(random.uniform(*drawn.height_m), 3)),
+        orientation_deg=(round(yaw_deg, 2), round(pitch_deg, 2), 0),
+    )
+
+
+def _blocked_shares(stations: list[BaseStation], scenes: Iterable[Scene]) -> NDArray[np.float64]:
+    from pipeline_lib.simulation.blockage import blocked  # Open3D takes longer to load than the rest to run
+
+    tx_m = np.array([station.position_m for station in stations])
+    return np.mean(
+        [
+            blocked(scene.bodies, tx_m, scene.user_position_m[step], step)
+            for scene in scenes
+            for step in range(0, len(scene.frames), SAMPLED_FRAME_STEP)
+        ],
+        axis=0,
+    )
 
 
 def _length_m(wall: int) -> float:
