@@ -18,7 +18,7 @@ from pipeline_lib.models.paper import PaperNetwork
 from pipeline_lib.models.settings import Model
 from pipeline_lib.training.examples import Examples
 from pipeline_lib.training.loop import new_optimiser, train_epoch
-from pipeline_lib.training.scorer import Scorer
+from pipeline_lib.training.paper_scorer import PaperScorer
 from pipeline_lib.training.settings import Training
 from tests.training.plain import plain_scores
 from tests.training.prepared import prepared_site
@@ -36,7 +36,7 @@ def compare(scratch: Path) -> Iterator[Comparison]:
 def _time_both(examples: Examples) -> Comparison:
     network = PaperNetwork(stations=2, pairs=256, lstm_width=MODEL.lstm_width)
     optimiser, windows = new_optimiser(network), examples.windows
-    scorer = Scorer(network, examples, TRAINING)
+    scorer = PaperScorer(network, examples, TRAINING)
     scorer.select(windows)
     scorer.remember(windows, np.random.default_rng(0))
     beamsight_s, _ = timed(lambda: train_epoch(scorer, optimiser, windows, TRAINING, epoch=1, seed=0))

@@ -12,12 +12,13 @@ from pipeline_lib.formats.yaml_file import merged, read_yaml, validated
 from pipeline_lib.models.settings import Model
 from pipeline_lib.radio.settings import Radio
 from pipeline_lib.sensing.motion_settings import Motion
+from pipeline_lib.sensing.object_settings import Objects
 from pipeline_lib.sensing.settings import Segmentation
 from pipeline_lib.sensing.voxel_settings import Voxels
 from pipeline_lib.settings import ExpandedPath, Settings
 from pipeline_lib.simulation.blender.settings import BlendSite
 from pipeline_lib.simulation.settings import Factory, Rendering, Scanning, Tracing
-from pipeline_lib.training.settings import Finetuning, Split, Training
+from pipeline_lib.training.settings import Finetuning, Flaws, GeometryTraining, Split, Training
 
 DEFAULT_CONFIG = Path("config/config.yaml")
 SEEDS_PER_DRAW = 1_000_000
@@ -27,7 +28,7 @@ SiteName = Annotated[str, StringConstraints(pattern=r"^\w[\w .+-]*$", max_length
 
 
 class SiteEntry(Settings):
-    role: Literal["source", "target"] = "source"
+    role: Literal["source", "target", "both"] = "source"  # `both` is a source for all but itself
     path: ExpandedPath | None = None
     description: dict[str, Any] = Field({})  # keys of site.yaml, which win over the file's
     factory: Factory | None = None
@@ -49,8 +50,11 @@ class Config(Settings):
     rendering: Rendering = Rendering()
     scanning: Scanning = Scanning()
     tracing: Tracing = Tracing()
+    target_tracing: Tracing | None = None  # in place of `tracing`, at the targets
+    target_flaws: Flaws = Flaws()
     segmentation: Segmentation = Segmentation()
     motion: Motion = Motion()
+    objects: Objects = Objects()
     voxels: Voxels = Voxels()
     radio: Radio = Radio()
     channel_subcarriers: tuple[NonNegativeInt, ...] | None = None
@@ -58,7 +62,14 @@ class Config(Settings):
     split: Split = Split()
     pretrain: Training = Training()
     finetune: Finetuning = Finetuning()
+    geometry: GeometryTraining = GeometryTraining()
     evaluation: Evaluation = Evaluation()
+
+    def tracing_of(self, site: str) -> Tracing:
+        return (self.target_tracing if self.sites[site].role == "target" else None) or self.tracing
+
+    def flaws_of(self, site: str) -> Flaws:
+        return self.target_flaws if self.sites[site].role == "target" else Flaws()
 
     def drawn_factory(self, site: str) -> Factory:
         factory = self.sites[site].factory

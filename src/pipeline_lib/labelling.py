@@ -21,7 +21,7 @@ from pipeline_lib.formats.label_table import label_table
 from pipeline_lib.formats.ray_table import RayTable
 from pipeline_lib.path_batches import Rotations, Size, link_name, path_batches
 from pipeline_lib.radio.channel import channel_matrices
-from pipeline_lib.radio.codebook import Codebook, custom_codebook, dft_codebook
+from pipeline_lib.radio.codebook import Codebook, custom_codebook, dft_codebook, sector_codebook
 from pipeline_lib.radio.paths import Paths, to_array_frame
 from pipeline_lib.radio.search import BeamSweep, lone_path_pairs
 from pipeline_lib.radio.settings import Array, Radio
@@ -31,6 +31,8 @@ MAX_THREADS = 4  # each holds the interpreter's lock between NumPy calls
 
 
 def load_codebook(array: Array) -> Codebook:
+    if sector := array.sector:
+        return sector_codebook(array.shape, sector.first_deg, sector.last_deg, sector.beams)
     if array.codebook_file is None:
         return dft_codebook(array.shape, array.oversampling)
     weights = read_codebook(array.codebook_file, array.elements)

@@ -6,7 +6,7 @@ from pipeline_lib.models.paper import PaperNetwork
 from pipeline_lib.training.examples import Examples
 from pipeline_lib.training.loop import match_frequencies, new_optimiser, train_epoch
 from pipeline_lib.training.pretrain import new_network
-from pipeline_lib.training.scorer import Scorer
+from pipeline_lib.training.paper_scorer import PaperScorer
 from pipeline_lib.training.settings import Training
 from tests.training.plain import plain_scores
 from tests.training.prepared import MODEL, prepared_site
@@ -45,7 +45,7 @@ def test_layers_have_the_shapes_of_table_1():
 
 def test_evaluation_equals_encoding_every_window_separately(examples, network):
     windows = examples.windows[::7]
-    ((scores, _),) = Scorer(network, examples, FLOAT32).scores([windows])
+    ((scores, _),) = PaperScorer(network, examples, FLOAT32).scores([windows])
     torch.testing.assert_close(scores, plain_scores(network.eval(), examples, windows), atol=1e-5, rtol=1e-4)
 
 
@@ -53,7 +53,7 @@ def test_with_every_frame_fresh_the_gradients_are_the_plain_ones(examples, netwo
     # BatchNorm's batch differs when repeated frames are dropped, so compare at fixed statistics.
     network.eval()
     monkeypatch.setattr(network, "train", lambda mode=True: network)
-    scorer = Scorer(network, examples, FLOAT32.model_copy(update={"fresh_frames": MODEL.window}))
+    scorer = PaperScorer(network, examples, FLOAT32.model_copy(update={"fresh_frames": MODEL.window}))
     windows = examples.windows[[0, 1, 2, 30, 31, 60]]
     scorer.select(windows)
     fast = scorer.training_scores(windows, 1, np.random.default_rng(0))[0]
@@ -84,7 +84,7 @@ def test_fine_tuning_moves_neither_the_frozen_weights_nor_their_statistics(examp
 
 
 def test_training_starts_from_the_labels_frequencies(examples, network):
-    scorer = Scorer(network, examples, FLOAT32)
+    scorer = PaperScorer(network, examples, FLOAT32)
     match_frequencies(scorer, examples.windows)
     ((scores, links),) = scorer.scores([examples.windows])
     for station in (0, 1):
@@ -101,7 +101,7 @@ def test_a_grown_head_keeps_the_old_stations_scores(network):
 
 
 def trained(network, examples):
-    scorer = Scorer(network, examples, FLOAT32)
+    scorer = PaperScorer(network, examples, FLOAT32)
     scorer.select(examples.windows)
     train_epoch(scorer, new_optimiser(network), examples.windows, FLOAT32, epoch=1, seed=0)
     return scorer

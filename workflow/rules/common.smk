@@ -143,13 +143,16 @@ def chosen_split(wildcards):
 
 
 def finetuning(wildcards):
-    return settings.finetune.model_copy(update={"label_fraction": float(wildcards.fraction)})
+    training = study.training(wildcards.model, "finetune")
+    return training.model_copy(update={"label_fraction": float(wildcards.fraction)})
 
 
 def default_run(name):
     """An input function: a file of the run that the config's settings describe."""
     fraction = settings.finetune.label_fraction
-    run = Run(model="paper", split=settings.split.method, label_fraction=fraction, seed=settings.seed)
+    run = Run(
+        model=settings.model.name, split=settings.split.method, label_fraction=fraction, seed=settings.seed
+    )
     return lambda wildcards: str(run_folder(wildcards.site, run) / name)
 
 

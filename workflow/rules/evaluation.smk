@@ -21,7 +21,7 @@ rule trace_static:
         **job(
             "trace_static",
             trajectory=lambda wildcards: wildcards.trajectory,
-            tracing=settings.tracing,
+            tracing=lambda wildcards: settings.tracing_of(wildcards.site),
             model=study.timing,
         ),
     shell:

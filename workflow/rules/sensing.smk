@@ -94,3 +94,52 @@ rule build_voxels:
         **job("build_voxels", raw("scan"), voxels=settings.voxels),
     shell:
         "{params.command} 2> {log:q}"
+
+
+rule locate_objects:
+    """Put boxes around the cameras' vehicles and arms, and follow them."""
+    input:
+        produced(raw("images")),
+        maps=rules.segment_frames.output.maps,
+        track=paths.TRACK,
+    output:
+        output=paths.OBJECTS,
+    log:
+        "logs/locate_objects/{sources}/{site}/{trajectory}.log",
+    benchmark:
+        "logs/locate_objects/{sources}/{site}/{trajectory}.tsv"
+    conda:
+        ENVIRONMENT
+    resources:
+        mem_mb=per_attempt(1000),
+        runtime=per_attempt(10),
+    params:
+        **job(
+            "locate_objects",
+            raw("images"),
+            flaws=lambda wildcards: settings.flaws_of(wildcards.site),
+            objects=settings.objects,
+        ),
+    shell:
+        "{params.command} 2> {log:q}"
+
+
+rule fit_surfaces:
+    """Recover the hall and the boxes in it from the scan."""
+    input:
+        produced(raw("scan")),
+    output:
+        output=paths.SURFACES,
+    log:
+        "logs/fit_surfaces/{site}.log",
+    benchmark:
+        "logs/fit_surfaces/{site}.tsv"
+    conda:
+        ENVIRONMENT
+    resources:
+        mem_mb=per_attempt(3000),
+        runtime=per_attempt(20),
+    params:
+        **job("fit_surfaces", raw("scan")),
+    shell:
+        "{params.command} 2> {log:q}"

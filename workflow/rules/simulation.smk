@@ -146,7 +146,11 @@ rule trace_rays:
         mem_mb=per_attempt(2000),
         runtime=per_attempt(30),
     params:
-        **job("trace_rays", trajectory=lambda wildcards: wildcards.trajectory, tracing=settings.tracing),
+        **job(
+            "trace_rays",
+            trajectory=lambda wildcards: wildcards.trajectory,
+            tracing=lambda wildcards: settings.tracing_of(wildcards.site),
+        ),
     shell:
         "{params.command} 2> {log:q}"
 

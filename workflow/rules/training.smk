@@ -24,7 +24,7 @@ rule pretrain:
             sources=prepared_sources,
             model=lambda wildcards: study.model_settings(wildcards.model),
             split=chosen_split,
-            training=settings.pretrain,
+            training=lambda wildcards: study.training(wildcards.model, "pretrain"),
             seed=settings.seed,
             prepared_with=lambda wildcards: study.preparation_settings(wildcards.sources, wildcards.model),
         ),
@@ -91,7 +91,7 @@ rule train_from_scratch:
             "train_from_scratch",
             resumable=True,
             target=prepared_target,
-            model=settings.model,
+            model=study.model_settings("scratch"),
             split=chosen_split,
             prepared_with=lambda wildcards: study.preparation_settings(
                 study.sources_key(wildcards.site), "scratch"

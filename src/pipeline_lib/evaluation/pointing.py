@@ -19,7 +19,7 @@ def extrapolated_m(
 
 def ahead_m(examples: Examples, links: Links) -> NDArray[np.float64]:
     position_m = examples.frames.position_m
-    first_m = position_m[links.window - examples.model.window + 1]
+    first_m = position_m[examples.frames_of(links.window)[:, 0]]
     return extrapolated_m(first_m, position_m[links.window], examples.model)
 
 

@@ -9,11 +9,15 @@ from pydantic import Field, NonNegativeInt
 from pipeline_lib.settings import Settings
 from pipeline_lib.training.settings import LabelFraction, PreparedSite, SplitMethod
 
-ModelName = Literal["paper", "scratch", "one_source", "no_cameras", "no_scan", "position_only"]
+PaperModel = Literal["paper", "scratch", "one_source", "no_cameras", "no_scan", "position_only"]
+GeometryModel = Literal["geometry", "geometry_no_cameras", "geometry_no_scan"]
+ModelName = Literal[PaperModel, GeometryModel]
 ABLATIONS = {
     "no_cameras": {"cameras": False},
     "no_scan": {"scan": False},
     "position_only": {"cameras": False, "scan": False},
+    "geometry_no_cameras": {"cameras": False},
+    "geometry_no_scan": {"scan": False},
 }
 
 
@@ -50,7 +54,7 @@ class Scoring(Settings):
 class Runs(Settings):
     """Every combination of these."""
 
-    models: Annotated[tuple[ModelName, ...], Field(min_length=1)] = ("paper", "scratch")
+    models: Annotated[tuple[ModelName, ...], Field(min_length=1)] = ("geometry", "paper", "scratch")
     splits: Annotated[tuple[SplitMethod, ...], Field(min_length=1)] = ("trajectory",)
     label_fractions: Annotated[tuple[LabelFraction, ...], Field(min_length=1)] = (0, 0.03, 0.3)
     seeds: Annotated[tuple[NonNegativeInt, ...], Field(min_length=1)] = (0,)

@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from pipeline_lib.columns import Columns
 from pipeline_lib.evaluation.settings import Evidence
 from pipeline_lib.formats.parquet import read_table, table_metadata
 from pipeline_lib.formats.ray_table import LINE_OF_SIGHT, read_ray_table
@@ -14,7 +15,7 @@ from pipeline_lib.labelling import pair_rates
 from pipeline_lib.models.settings import Model
 from pipeline_lib.radio.settings import Radio
 from pipeline_lib.sites.oriented_rays import OrientedRays, oriented_rays
-from pipeline_lib.training.examples import Columns, Rows, dense
+from pipeline_lib.training.examples import Rows, dense
 from pipeline_lib.training.settings import PreparedTrajectory
 
 NO_EARLIER = np.iinfo(np.intp).min

@@ -55,7 +55,7 @@ def read_scenario(folder: Path, choice: DeepSense) -> Scenario:
         drives = 1 + np.cumsum((steps_m > MAX_STEP_M).any(axis=1))
     order = np.argsort(drives, kind="stable")
     track = Track(drives[order], order + 1, np.pad(level_m[order], ((0, 0), (0, 1))))
-    return Scenario(files.paths()[0], track, quantities["powers"])
+    return Scenario(files.paths()[0], track, quantities["powers"][:, choice.first_beam :: choice.beam_step])
 
 
 def _downloaded(files: Download) -> Quantities:

@@ -88,6 +88,8 @@ class SweepOptions(Settings):
 class DeepSense(Settings):
     scenario: PositiveInt
     form: Literal["arrays", "download", "matlab"] | None = None  # by default, the first of these found
+    first_beam: NonNegativeInt = 0
+    beam_step: PositiveInt = 1  # keep every so many beams, from the first on
 
 
 class SiteDescription(Settings):

@@ -1,4 +1,4 @@
-"""The network of paper 1: Table I, the two-layer LSTM of Eq. 21 and the loss of Eq. 23."""
+"""The network of paper 1: Table I and the two-layer LSTM of Eq. 21."""
 
 from typing import Self
 
@@ -76,6 +76,10 @@ class PaperNetwork(nn.Module):
     def stations(self) -> int:
         return self.head.out_features // self.pairs
 
+    @property
+    def shape(self) -> dict:
+        return {"stations": self.stations, "pairs": self.pairs, "lstm_width": self.lstm.hidden_size}
+
     def forward(self, user: Tensor, dynamic: Tensor, static: Tensor) -> Tensor:
         """Eq. 21f and 21g, before the softmax.
 
@@ -89,11 +93,6 @@ class PaperNetwork(nn.Module):
         """
         fused = torch.cat([user, dynamic, static[:, None].expand(-1, user.shape[1], -1)], dim=2)
         return self.head(self.lstm(fused)[0][:, -1]).unflatten(1, (self.stations, self.pairs))
-
-    @staticmethod
-    def loss(scores: Tensor, known_pairs: Tensor, _values: Tensor) -> Tensor:
-        """Eq. 23, averaged over links. Of the known pairs, best first, it needs only the winner."""
-        return nn.functional.cross_entropy(scores, known_pairs[:, 0])
 
     def shift_scores(self, shifts: Tensor) -> None:
         """Add `shifts`, shape (stations, pairs), to every window's scores."""

@@ -24,7 +24,7 @@ def finished_runs(study: Study, site: str, extended: bool) -> list[FinishedRun]:
 def scoring(study: Study, name: str, extended: bool) -> Scoring:
     site, sources = study.sites[name], study.sources_key(name)
     return Scoring(
-        target=study.prepared(site, sources),
+        target=study.prepared(site, sources, study.config.model.name),
         evidence=tuple(_evidence(site, trajectory) for trajectory in site.trajectories),
         sources=tuple(study.prepared(each, sources, "position_only") for each in study.source_sets[sources]),
         runs=tuple(finished_runs(study, name, extended)),
@@ -35,5 +35,4 @@ def _evidence(site: PlannedSite, trajectory: str) -> Evidence:
     files = {"rays": paths.RAYS} if site.has("rays", trajectory) else {}
     if isinstance(site, GeneratedSite):
         files |= {"static_rays": paths.STATIC_RAYS, "static_blockage": paths.STATIC_BLOCKAGE}
-    place = {"site": site.name, "trajectory": trajectory}
-    return Evidence(**{kind: Path(pattern.format(**place)) for kind, pattern in files.items()})
+    return Evidence(**paths.filled(files, site=site.name, trajectory=trajectory))

@@ -4,24 +4,30 @@ import hashlib
 from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, get_args
 
 from pipeline_lib.config import Config
 from pipeline_lib.errors import InputError, InputErrors
-from pipeline_lib.evaluation.settings import ABLATIONS
+from pipeline_lib.evaluation.settings import ABLATIONS, GeometryModel
 from pipeline_lib.models.settings import Model
 from pipeline_lib.planning import paths
 from pipeline_lib.planning.sites import KINDS, PlannedSite, SuppliedSite, planned_site
 from pipeline_lib.training.compatibility import check_frame_rates, check_grid
-from pipeline_lib.training.settings import PreparedSite, PreparedTrajectory
+from pipeline_lib.training.settings import PreparedSite, PreparedTrajectory, Training
+
+# What each predictor reads of the cameras, and of the scan.
+SENSED_FILES = {
+    "paper": ({"masks": paths.DYNAMIC_MASKS}, {"voxels": paths.VOXELS}),
+    "geometry": ({"objects": paths.OBJECTS}, {"surfaces": paths.SURFACES}),
+}
 
 
 class Study:
     def __init__(self, config: Config) -> None:
         self.config = config
         self.sites = {name: planned_site(name, entry) for name, entry in config.sites.items()}
-        self._source_names = sorted(name for name, entry in config.sites.items() if entry.role == "source")
-        self.targets = [name for name, entry in config.sites.items() if entry.role == "target"]
+        self._source_names = sorted(name for name, entry in config.sites.items() if entry.role != "target")
+        self.targets = [name for name, entry in config.sites.items() if entry.role != "source"]
 
     def sources_key(self, target: str) -> str:
         """Names the set of sources that `target` learns from, which never holds the target itself."""
@@ -39,10 +45,18 @@ class Study:
     @property
     def timing(self) -> Model:
         """All that decides which links are predicted."""
-        return Model(window=self.config.model.window, horizon=self.config.model.horizon)
+        return Model(**self.config.model.model_dump(include={"window", "horizon", "short_windows"}))
 
     def model_settings(self, model: str) -> Model:
-        return self.config.model.model_copy(update=ABLATIONS.get(model))
+        name = "geometry" if is_geometry(model) else "paper"
+        return self.config.model.model_copy(update={"name": name, **ABLATIONS.get(model, {})})
+
+    def training(self, model: str, stage: Literal["pretrain", "finetune"]) -> Training:
+        training: Training = getattr(self.config, stage)
+        if not is_geometry(model):
+            return training
+        own = {key: getattr(self.config.geometry, f"{stage}_{key}") for key in ("epochs", "learning_rate")}
+        return training.model_copy(update=own)
 
     def pretraining_sites(self, sources: str, model: str) -> list[PlannedSite]:
         return self.source_sets[sources][: 1 if model == "one_source" else None]
@@ -54,7 +68,8 @@ class Study:
 
     def uses_scans(self, sources: str, model: str) -> bool:
         sites = self.pretraining_sites(sources, model)
-        return self.model_settings(model).scan and any(site.has("scan") for site in sites)
+        is_of_use = is_geometry(model) or any(site.has("scan") for site in sites)
+        return self.model_settings(model).scan and is_of_use
 
     def segmenter_trajectories(self, site: PlannedSite) -> list[str]:
         """Those with masks, less the last of several, on which the maps can then be scored."""
@@ -62,36 +77,30 @@ class Study:
         return names[:-1] or names
 
     def prepared(self, site: PlannedSite, sources: str, model: str = "paper") -> PreparedSite:
-        """The files that training reads. A kind of input that no source has is of no use at a target."""
-        uses_cameras = self.uses_cameras(sources, model)
+        """The files that training reads. Cameras are of no use at a target if no source has them."""
+        uses_cameras, flaws = self.uses_cameras(sources, model), self.config.flaws_of(site.name)
+        seen, scanned = SENSED_FILES[self.model_settings(model).name]
         trajectories = []
         for name in site.trajectories:
             files = {"track": paths.TRACK, "labels": paths.LABELS}
             if uses_cameras and site.has("images", name):
-                files |= {"masks": paths.DYNAMIC_MASKS, "segmentation_scores": paths.SEGMENTATION_SCORES}
-            place = {"sources": sources, "site": site.name, "trajectory": name}
-            named = {kind: Path(pattern.format(**place)) for kind, pattern in files.items()}
-            trajectories.append(PreparedTrajectory(name=name, **named))
-        voxels = (
-            Path(paths.VOXELS.format(site=site.name))
-            if self.uses_scans(sources, model) and site.has("scan")
-            else None
-        )
-        return PreparedSite(name=site.name, trajectories=tuple(trajectories), voxels=voxels)
+                files |= seen | {"segmentation_scores": paths.SEGMENTATION_SCORES}
+            named = paths.filled(files, sources=sources, site=site.name, trajectory=name)
+            trajectories.append(PreparedTrajectory(name=name, flaws=flaws, **named))
+        uses_scan = self.uses_scans(sources, model) and site.has("scan")
+        named = paths.filled(scanned if uses_scan else {}, site=site.name)
+        return PreparedSite(name=site.name, trajectories=tuple(trajectories), **named)
 
     def preparation_settings(self, sources: str, model: str) -> dict[str, Any]:
         """What a checkpoint records of the stages before training."""
-        config, cameras, scans = (
-            self.config,
-            self.uses_cameras(sources, model),
-            self.uses_scans(sources, model),
-        )
+        config, cameras, geometry = self.config, self.uses_cameras(sources, model), is_geometry(model)
         return {
             "radio": config.radio,
             "classes": config.segmentation.classes if cameras else (),
             "segmentation": config.segmentation if cameras else None,
-            "motion": config.motion if cameras else None,
-            "voxels": config.voxels if scans else None,
+            "motion": config.motion if cameras and not geometry else None,
+            "voxels": config.voxels if self.uses_scans(sources, model) and not geometry else None,
+            "objects": config.objects if cameras and geometry else None,
         }
 
     def check_targets(self, command_line: Iterable[str]) -> None:
@@ -146,6 +155,10 @@ class Study:
 
     def _sources_without(self, target: str) -> list[str]:
         return [name for name in self._source_names if name != target]
+
+
+def is_geometry(model: str) -> bool:
+    return model in get_args(GeometryModel)
 
 
 def _key(names: list[str]) -> str:

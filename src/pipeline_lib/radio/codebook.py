@@ -81,6 +81,12 @@ def dft_codebook(shape: tuple[int, int], oversampling: tuple[int, int] = (1, 1))
     return Codebook(shape, tuple(factors))
 
 
+def sector_codebook(shape: tuple[int, int], first_deg: float, last_deg: float, beams: int) -> Codebook:
+    """Beams at even angles from broadside toward local x."""
+    cosines = np.sin(np.deg2rad(np.linspace(first_deg, last_deg, beams)))
+    return custom_codebook(shape, steering(shape, np.outer(cosines, [1, 0, 0])[None])[:, 0])
+
+
 def custom_codebook(shape: tuple[int, int], weights: NDArray[np.complex128]) -> Codebook:
     """Any beams (elements, beams), each scaled to unit norm so that all spend the same power."""
     scaled = weights / np.abs(weights).max(axis=0)

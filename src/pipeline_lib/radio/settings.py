@@ -18,11 +18,20 @@ def _not_a_flag(value: Any) -> Any:
 Count = Annotated[int, Field(ge=1), BeforeValidator(_not_a_flag)]
 
 
+class Sector(Settings):
+    """Beams at even angles from broadside toward local x, as much hardware has them."""
+
+    beams: Annotated[Count, Field(le=MAX_BEAMS)]
+    first_deg: Annotated[float, Field(ge=-90, le=90)] = -45
+    last_deg: Annotated[float, Field(ge=-90, le=90)] = 45
+
+
 class Array(Settings):
     """A planar array with half-wavelength spacing, and its codebook. Pairs are along local x, then y."""
 
     shape: tuple[Count, Count]
     oversampling: tuple[Count, Count] = (1, 1)
+    sector: Sector | None = None
     codebook_file: ExpandedPath | None = None
     hardware_weights: bool = False  # the file holds what the hardware loads, the conjugate of Eq. 5's w
 
@@ -36,6 +45,8 @@ class Array(Settings):
             raise ValueError(f"shape and oversampling give more than the limit of {MAX_BEAMS} beams")
         if self.codebook_file is not None and self.oversampling != (1, 1):
             raise ValueError("oversampling applies to the DFT codebook, not to a codebook_file")
+        if self.sector and (self.codebook_file or self.oversampling != (1, 1)):
+            raise ValueError("a sector is a codebook of its own. Remove oversampling and codebook_file")
         if self.codebook_file is None and self.hardware_weights:
             raise ValueError("hardware_weights describes a codebook_file, and none is given")
         return self

@@ -23,15 +23,15 @@ class TrajectoryViews:
             camera: path for files in reversed(self._images.values()) for camera, path in files.items()
         }
         sizes = {camera: image_size(path) for camera, path in first_files.items()}
-        self._stitcher = Stitcher(description, sizes, trajectory.folder)
-        self.shape = self._stitcher.shape
+        self.stitcher = Stitcher(description, sizes, trajectory.folder)
+        self.shape = self.stitcher.shape
         self._read_mask = partial(read_mask, mask_values=description.mask_values, classes=classes)
 
     def image(self, frame: int) -> Pixels:
-        return self._stitcher.read(self._images[frame])
+        return self.stitcher.read(self._images[frame])
 
     def mask(self, frame: int) -> Pixels:
-        return self._stitcher.read(self._masks[frame], self._read_mask)
+        return self.stitcher.read(self._masks[frame], self._read_mask)
 
     def fingerprint(self) -> str:
         """A digest of the first frame's files, which names the trajectory wherever it is moved."""

@@ -44,12 +44,15 @@ class Stitcher:
                 raise InputError(source, cause, "Give the calibration of the images as they are saved")
         self._sizes = dict(sizes)
         self._source = source
+        self._lenses = {name: lens for name, lens in lenses.items() if name in sizes}
+        self._floor_bounds_m: tuple[Vector, Vector] | None = None
         can_project = description.bounds_m and set(sizes) <= set(lenses)
         if description.camera_grid:
             self.shape, self._patches = _tile(description.camera_grid, sizes, lenses, source)
         elif description.bounds_m and can_project:
             in_use = {name: lenses[name] for name in sorted(sizes)}
             self.shape, self._patches = _project_on_floor(in_use, description.bounds_m, source)
+            self._floor_bounds_m = description.bounds_m
         elif len(sizes) == 1:
             self.shape, self._patches = _tile((tuple(sizes),), sizes, lenses, source)
         else:
@@ -78,6 +81,28 @@ class Stitcher:
                 )
                 view[patch.area] = cv2.copyTo(warped, patch.owned, view[patch.area].copy())
         return view
+
+    def locate(self, points_m: NDArray[np.float64]) -> NDArray[np.intp]:
+        """The view's pixel, counted row after row, that shows each site point (..., 3); -1 if none does."""
+        found = np.full(points_m.shape[:-1], -1)
+        for name, patch in self._patches.items():
+            if lens := self._lenses.get(name):
+                rows, columns = patch.area
+                x, y = np.moveaxis(np.rint(self._in_view(lens, points_m, (columns.start, rows.start))), -1, 0)
+                seen = (x >= columns.start) & (x < columns.stop) & (y >= rows.start) & (y < rows.stop)
+                x, y = x[seen].astype(int), y[seen].astype(int)
+                owned = True if patch.owned is None else patch.owned[y - rows.start, x - columns.start] > 0
+                found[seen] = np.where(owned, y * self.shape[1] + x, found[seen])
+        return found
+
+    def _in_view(self, lens: Calibration, points_m: NDArray[np.float64], corner_px: Size) -> NDArray:
+        if not self._floor_bounds_m:
+            return project(lens.model_copy(update={"distortion": ()}), points_m) + corner_px
+        (west_m, south_m, floor_m), (east_m, north_m, _) = self._floor_bounds_m
+        sight_m = points_m - lens.position_m
+        stretch = (floor_m - lens.position_m[2]) / np.where(sight_m[..., 2:] < 0, sight_m[..., 2:], np.nan)
+        behind_m = (lens.position_m + stretch * sight_m)[..., :2]
+        return (behind_m - (west_m, north_m)) / (east_m - west_m, south_m - north_m) * self.shape[::-1] - 0.5
 
     def _checked(self, camera: str, images: Mapping[str, Pixels], files: Mapping[str, Path]) -> Pixels:
         if camera not in images:

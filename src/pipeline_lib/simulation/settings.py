@@ -7,6 +7,7 @@ from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, mod
 
 from pipeline_lib.geometry.devices import BaseStation
 from pipeline_lib.settings import Settings
+from pipeline_lib.simulation.blender.conventions import RadioMaterial
 
 HALL_M = (60.0, 40.0, 20.0)
 AISLE_M = 10.0  # the width of the transport area, which rings the work area
@@ -125,6 +126,7 @@ class Tracing(Settings):
     rays_per_station: Annotated[int, Field(ge=100, le=1_000_000)] = 10_000  # and as many from the user
     search_interval: Annotated[int, Field(ge=1, le=64)] = 16  # the most frames between two shots of rays
     diffraction: bool = True
+    materials: dict[RadioMaterial, RadioMaterial] = Field({})  # replacements, such as {concrete: brick}
     kept_paths: Annotated[int, Field(ge=1)] = 25  # the strongest of each link
 
 

@@ -8,6 +8,7 @@ library and the CPU, before Sionna does.
 import math
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import product
 from typing import Any
 
@@ -54,7 +55,8 @@ class World:
 
         self._bodies: dict[str, list[Body]] = {}
         for body in scene.bodies:
-            self._bodies.setdefault(f"made-of-{body.material}", []).append(body)
+            material = tracing.materials.get(body.material, body.material)
+            self._bodies.setdefault(f"made-of-{material}", []).append(replace(body, material=material))
         meshes = {name: self._mesh(name, bodies) for name, bodies in self._bodies.items()}
         self.meshes: dict[int, Any] = {mesh_numbers(mi.ShapePtr(mesh))[0]: mesh for mesh in meshes.values()}
         self.sionna = rt.Scene(mi.load_dict({"type": "scene", **meshes}, optimize=False))

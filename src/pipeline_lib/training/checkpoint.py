@@ -5,30 +5,29 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from pipeline_lib.models.paper import PaperNetwork
 from pipeline_lib.torch_files import load_torch_file, save_torch_file
 from pipeline_lib.training.examples import Examples, Site
+from pipeline_lib.training.predictors import NETWORKS, Network
 from pipeline_lib.training.views import site_views
 
 KIND = "checkpoint"
 
 
-def save_checkpoint(path: Path, network: PaperNetwork, description: dict[str, Any]) -> None:
+def save_checkpoint(path: Path, network: Network, description: dict[str, Any]) -> None:
     weights = {name: value.cpu() for name, value in network.state_dict().items()}
-    shape = {"stations": network.stations, "pairs": network.pairs, "lstm_width": network.lstm.hidden_size}
     content = {
-        "model": "paper",
-        "network": shape,
+        "model": next(name for name, kind in NETWORKS.items() if isinstance(network, kind)),
+        "network": network.shape,
         "weights": weights,
         "beamsight_version": version("beamsight"),
     }
     save_torch_file(path, KIND, description | content)
 
 
-def load_checkpoint(path: Path) -> tuple[PaperNetwork, dict[str, Any]]:
+def load_checkpoint(path: Path) -> tuple[Network, dict[str, Any]]:
     """The network, ready to predict, and everything else that the checkpoint says."""
     description = load_torch_file(path, KIND)
-    network = PaperNetwork(**description["network"])
+    network = NETWORKS[description["model"]](**description["network"])
     network.load_state_dict(description.pop("weights"))
     return network.eval(), description
 

@@ -4,40 +4,27 @@ Frames of all sites are the rows of one table, and a window is known by the row 
 Only positions and the leading pairs are held in memory; masks stay on disk.
 """
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
-from typing import Any, Self
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from pipeline_lib.columns import Columns
 from pipeline_lib.errors import InputError
 from pipeline_lib.formats.label_table import shared_method, used_methods
 from pipeline_lib.formats.parquet import read_table, table_metadata
 from pipeline_lib.geometry.devices import BaseStation
 from pipeline_lib.models.settings import Model
 from pipeline_lib.training.compatibility import check_grid
+from pipeline_lib.training.flaws import declared_track
 from pipeline_lib.training.settings import PreparedSite
 
 Rows = NDArray[np.intp]
-
-
-@dataclass(frozen=True)
-class Columns:
-    """Arrays that share their first axis."""
-
-    def __getitem__(self, rows: Any) -> Self:
-        return type(self)(*(getattr(self, column.name)[rows] for column in fields(self)))
-
-    def __len__(self) -> int:
-        return len(getattr(self, fields(self)[0].name))
-
-    @classmethod
-    def joined(cls, parts: Sequence[Self]) -> Self:
-        return cls(
-            *(np.concatenate([getattr(part, column.name) for part in parts]) for column in fields(cls))
-        )
+EVALUATION_WINDOWS = 256
 
 
 @dataclass(frozen=True)
@@ -84,7 +71,8 @@ class Examples:
             methods: set[str] = set()
             outages, first_label, first_part = 0, 0, len(links)
             for index, trajectory in enumerate(site.trajectories):
-                track, labels = read_table(trajectory.track, "track"), read_table(trajectory.labels, "labels")
+                track = declared_track(trajectory.track, trajectory.flaws)
+                labels = read_table(trajectory.labels, "labels")
                 facts = table_metadata(track) | table_metadata(labels)
                 methods |= used_methods(labels)
                 stations |= {(s["tx_set"], s["tx"]): BaseStation(**s) for s in facts["stations"]}
@@ -96,19 +84,36 @@ class Examples:
             self.sites.append(Site(site, tuple(stations.values()), facts, outages))
             _check_usable(self.sites[-1], model, sum(map(len, links[first_part:])))
         self.frames = Frames.joined(frames)
+        begins = (np.diff(self.frames.passage, prepend=-1) != 0) | (
+            np.diff(self.frames.number, prepend=0) != 1
+        )
+        self._run_start = np.maximum.accumulate(np.arange(len(begins)) * begins)
         width = max(part.pairs.shape[1] for part in links)
         unsorted = Links.joined([_padded(part, width) for part in links])
         self.links = unsorted[np.argsort(unsorted.window, kind="stable")]
         self.windows: Rows = np.unique(self.links.window)
 
     def frames_of(self, windows: Rows) -> Rows:
-        """Rows of shape (windows, frames), oldest first."""
-        return windows[:, None] + np.arange(1 - self.model.window, 1)
+        """Rows of shape (windows, frames), oldest first. A short window repeats its first frame."""
+        return np.maximum(
+            windows[:, None] + np.arange(1 - self.model.window, 1), self._run_start[windows, None]
+        )
 
     def links_of(self, windows: Rows) -> Links:
         first, last = (np.searchsorted(self.links.window, windows, side) for side in ("left", "right"))
         counts = last - first
         return self.links[np.repeat(last - counts.cumsum(), counts) + np.arange(counts.sum())]
+
+
+def batches(windows: Rows, size: int) -> list[Rows]:
+    """Nearly equal parts, since BatchNorm cannot train on a remainder of one."""
+    return np.array_split(windows, math.ceil(len(windows) / size))
+
+
+def spread(rows: Rows, most: int) -> Rows:
+    """At most so many, evenly spaced."""
+    count = min(most, len(rows))
+    return rows[((np.arange(count) + 0.5) * len(rows) / count).astype(int)]
 
 
 def _frames(track: pa.Table, site: int, trajectory: int, first_passage: int) -> Frames:
@@ -132,7 +137,7 @@ def _links(
 ) -> Links:
     """The links that have a best pair and a whole window of frames, `horizon` frames earlier."""
     keys = list(zip(track["track"].to_pylist(), track["frame"].to_pylist(), strict=True))
-    span = model.window - 1
+    span = 0 if model.short_windows else model.window - 1
     ends = {
         (passage, frame + model.horizon): row
         for row, (passage, frame) in enumerate(keys)

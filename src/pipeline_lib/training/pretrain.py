@@ -7,14 +7,13 @@ from typing import Any
 
 import torch
 
-from pipeline_lib.models.paper import PaperNetwork
 from pipeline_lib.models.settings import Model
 from pipeline_lib.resume import ResumeFile
 from pipeline_lib.training.checkpoint import describe_sites, save_checkpoint
 from pipeline_lib.training.compatibility import check_frame_rates
 from pipeline_lib.training.examples import Examples
 from pipeline_lib.training.loop import fit
-from pipeline_lib.training.scorer import Scorer
+from pipeline_lib.training.predictors import new_network, new_scorer, ready_to_learn
 from pipeline_lib.training.settings import PreparedSite, Split, Training
 from pipeline_lib.training.splits import split_sources
 
@@ -37,8 +36,9 @@ def pretrain(
     check_frame_rates({name: site["frame_rate_hz"] for name, site in sites.items()}, model)
     windows, validation_windows = split_sources(examples, split, seed)
     torch.manual_seed(seed)
-    network = new_network(examples)
-    validation = fit(Scorer(network, examples, training), windows, validation_windows, training, seed, resume)
+    network = new_network(examples, len((prepared_with.get("objects") or {}).get("tiers", ())))
+    scorer = new_scorer(network, examples, training, prepared_with)
+    validation = fit(scorer, *ready_to_learn(scorer, windows, validation_windows), training, seed, resume)
     log.info("kept epoch %(epoch)d: top-1 %(top1).3f on %(links)d held-out source links", validation)
     settings = {"model": model, "split": split, "pretrain": training}
     description = {
@@ -51,15 +51,3 @@ def pretrain(
     }
     save_checkpoint(output, network, prepared_with | description)
     resume.clear()
-
-
-def new_network(examples: Examples) -> PaperNetwork:
-    facts = examples.sites[0].facts
-    return PaperNetwork(
-        head_stations(examples), facts["tx_beams"] * facts["rx_beams"], examples.model.lstm_width
-    )
-
-
-def head_stations(examples: Examples) -> int:
-    """Seen from its own array, every base station is alike, and they share one set of outputs."""
-    return 1 if examples.model.positions == "station" else max(len(site.stations) for site in examples.sites)

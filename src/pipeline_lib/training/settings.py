@@ -33,6 +33,22 @@ class Finetuning(Training):
     tuning_share: Share = 0.375
 
 
+class GeometryTraining(Settings):
+    """These stand in for `epochs` and `learning_rate` of `pretrain` and `finetune`."""
+
+    pretrain_epochs: PositiveInt = 8
+    pretrain_learning_rate: PositiveFloat = 5e-3
+    finetune_epochs: PositiveInt = 12
+    finetune_learning_rate: PositiveFloat = 0.08
+
+
+class Flaws(Settings):
+    """Errors put into what predictors are told of a site. Its labels and their scoring stay true."""
+
+    position_noise_m: NonNegativeFloat = 0  # standard deviation along x and along y, new in each frame
+    array_rotation_deg: NonNegativeFloat = 0  # of each base station, about a random axis
+
+
 class PreparedTrajectory(Settings):
     """The outputs of the stages before training."""
 
@@ -40,10 +56,13 @@ class PreparedTrajectory(Settings):
     track: Path
     labels: Path
     masks: Path | None = None
+    objects: Path | None = None
     segmentation_scores: Path | None = None
+    flaws: Flaws = Flaws()
 
 
 class PreparedSite(Settings):
     name: str
     trajectories: tuple[PreparedTrajectory, ...]
     voxels: Path | None = None
+    surfaces: Path | None = None

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from pipeline_lib.errors import InputError
-from pipeline_lib.training.examples import Examples, Rows
+from pipeline_lib.training.examples import Examples, Rows, spread
 from pipeline_lib.training.settings import Finetuning, Split
 
 TILE_DRAWS = 64
@@ -60,7 +60,7 @@ def split_target(
             f"labelled windows, and {FEWEST_LABELLED_FRAMES} are needed",
             "Raise that value, or make it 0, in finetune.label_fraction or in evaluation's label_fractions",
         )
-    labelled = pool[((np.arange(count) + 0.5) * len(pool) / count).astype(int)]
+    labelled = spread(pool, count)
     if split.method == "random":
         validation, training = _split_at_random(labelled, split.validation_share, seed)
     elif is_grid:

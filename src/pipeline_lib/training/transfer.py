@@ -20,9 +20,9 @@ from pipeline_lib.resume import ResumeFile
 from pipeline_lib.training.checkpoint import describe_sites, load_checkpoint, save_checkpoint
 from pipeline_lib.training.compatibility import check_frame_rates
 from pipeline_lib.training.examples import Examples, Links
+from pipeline_lib.training.geometry_scorer import GeometryScorer
 from pipeline_lib.training.loop import evaluate, fit, rank, score_snapshots
-from pipeline_lib.training.pretrain import head_stations, new_network
-from pipeline_lib.training.scorer import Scorer
+from pipeline_lib.training.predictors import Network, head_stations, new_network, new_scorer, ready_to_learn
 from pipeline_lib.training.settings import Finetuning, PreparedSite, Split
 from pipeline_lib.training.splits import split_target
 
@@ -45,7 +45,7 @@ class Transfer:
         rates_hz = {name: site["frame_rate_hz"] for name, site in description["sources"].items()}
         rates_hz[self.target.name] = examples.sites[0].facts["frame_rate_hz"]
         check_frame_rates(rates_hz, examples.model)
-        if head_stations(examples) > network.stations:
+        if isinstance(network, PaperNetwork) and head_stations(examples) > network.stations:
             network.grow_head(head_stations(examples))
             description["snapshots"] = {}  # they have no outputs for the further stations
         network.freeze_for_transfer()
@@ -57,16 +57,18 @@ class Transfer:
         torch.manual_seed(self.seed)
         self._run(new_network(examples), prepared_with | {"settings": settings, "sources": {}}, examples)
 
-    def _run(self, network: PaperNetwork, description: dict[str, Any], examples: Examples) -> None:
+    def _run(self, network: Network, description: dict[str, Any], examples: Examples) -> None:
         """Test frames choose nothing."""
         (site,), split = examples.sites, Split(**description["settings"]["split"])
         windows, validation, test_windows = split_target(examples, self.finetuning, split, self.seed)
-        scorer, links, test = Scorer(network, examples, self.finetuning), examples.links_of(test_windows), {}
+        scorer = new_scorer(network, examples, self.finetuning, description)
+        links, test = examples.links_of(test_windows), {}
         snapshots = description.pop("snapshots", {})
         if len(windows):
             if description["sources"]:
                 test["pretrained"] = evaluate(scorer, test_windows, exact=True)
-            tuned = fit(scorer, windows, validation, self.finetuning, self.seed, self.resume)
+            ready = ready_to_learn(scorer, windows, validation, split)
+            tuned = fit(scorer, *ready, self.finetuning, self.seed, self.resume)
             snapshots = tuned.pop("snapshots")
             description |= {"finetuning": tuned, "validation": {k: tuned[k] for k in tuned if k != "history"}}
         ranked, test["finetuned" if len(windows) else "pretrained"] = rank(scorer, test_windows, RANKED_PAIRS)
@@ -87,6 +89,8 @@ class Transfer:
         }
         description["settings"]["finetune"] = self.finetuning.model_dump(mode="json") | {"seed": self.seed}
         description |= {"target": describe_sites(examples), "figures": figures}
+        if isinstance(scorer, GeometryScorer):
+            description["corrections"] = scorer.corrections[0].tolist()
         save_checkpoint(self.checkpoint, network, description)
         write_predictions(self.predictions, _link_columns(examples, links), ranked)
         training = {stage: description.get(stage) for stage in ("pretraining", "finetuning")}

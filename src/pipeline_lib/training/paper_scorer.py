@@ -7,6 +7,7 @@ Blocks of `frame_step` consecutive frames share the features of one of them, exc
 
 import math
 from collections.abc import Iterator
+from typing import Any
 
 import cv2
 import numpy as np
@@ -18,16 +19,17 @@ from pipeline_lib.formats.frame_stack import FrameStack
 from pipeline_lib.formats.voxel_file import read_voxels
 from pipeline_lib.hardware import fast_bfloat16, pick_device
 from pipeline_lib.models.paper import DYNAMIC_FEATURES, STATIC_FEATURES, PaperNetwork
-from pipeline_lib.training.examples import Examples, Links, Rows
+from pipeline_lib.training.examples import EVALUATION_WINDOWS, Examples, Links, Rows, batches
 from pipeline_lib.training.settings import Training
 from pipeline_lib.training.views import Views
 
 FRAMES_PER_CALL = 16  # activations of this many frames stay in the processor's cache
 STEADYING_POSITIONS = 4096
+PRIOR_LINKS = 8
 STATIC_COST_STEPS = 4  # volumes are dear: each site's is encoded once in this many steps, on average
 
 
-class Scorer:
+class PaperScorer:
     def __init__(self, network: PaperNetwork, examples: Examples, training: Training) -> None:
         self.device = pick_device(training.device)
         self.network, self.examples = network.to(self.device), examples
@@ -51,11 +53,40 @@ class Scorer:
         }
 
     def select(self, windows: Rows) -> None:
-        """Say which windows training will draw from."""
         self._training_sites = np.unique(self.examples.frames.site[windows])
         links = self.examples.links_of(windows)
         spread = links[np.arange(STEADYING_POSITIONS) * len(links) // STEADYING_POSITIONS]
         self._steadying_m = self._views.positions_m(spread.window, self._views.station(spread))
+
+    def start(self, windows: Rows, generator: np.random.Generator) -> None:
+        self.remember(windows, generator)
+        self.match_frequencies(windows)
+
+    def match_frequencies(self, windows: Rows) -> None:
+        """Shift each pair's score so that it is predicted about as often as it wins in `windows`.
+
+        Left to gradient steps, the LSTM learns these frequencies by saturating, and then ignores its inputs.
+        """
+        network = self.network
+        wins, expected = torch.zeros(2, network.stations, network.pairs, device=self.device)
+        for scores, links in self.scores(batches(windows, EVALUATION_WINDOWS)):
+            station = torch.as_tensor(links.station % network.stations, device=self.device)
+            winner = torch.as_tensor(links.pairs[:, 0], device=self.device).long()
+            wins.index_put_((station, winner), wins.new_ones(()), accumulate=True)
+            expected.index_add_(0, station, scores.softmax(dim=1))
+        # The old predictions count as a few labels, so that pairs which never won keep their order.
+        ratio = wins / expected.clamp(min=1e-12) * wins.sum(dim=1, keepdim=True)
+        network.shift_scores(torch.log1p(ratio / PRIOR_LINKS).log_softmax(dim=1))
+
+    @staticmethod
+    def loss(scores: Tensor, links: Links) -> Tensor:
+        """Eq. 23, averaged over links."""
+        winners = torch.as_tensor(links.pairs[:, 0], device=scores.device).long()
+        return torch.nn.functional.cross_entropy(scores, winners)
+
+    @staticmethod
+    def merit(figures: dict[str, Any]) -> tuple[float, ...]:
+        return figures["top1"], -figures["loss"]
 
     @torch.no_grad()
     def remember(self, windows: Rows, generator: np.random.Generator) -> None:

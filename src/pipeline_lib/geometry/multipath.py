@@ -1,0 +1,171 @@
+"""The paths that a hall and its boxes could give each link, and how clear of the boxes they pass.
+
+Everything is in the hall's axes. Ends have the shape (links, 3), and boxes (links, boxes, 7).
+"""
+
+from dataclasses import dataclass, fields
+from enum import IntEnum
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pipeline_lib.geometry.boxes import (
+    CENTRE,
+    HALF,
+    Floats,
+    edge_points,
+    from_box,
+    mirror_points,
+    separations_m,
+)
+from pipeline_lib.geometry.hall import Hall
+
+TURNS = 3  # the most of any path
+OFF_SURFACE_M = 0.6  # a box is not known well enough to rule out a point this near its face or edge
+BOUNCE_STRETCH = 2.0  # in choosing among paths, a bounce in the hall counts as this many times the length
+TOUCH_M = 0.02
+FOOTING_M = 0.3
+FAR_M = 2.0  # clearances are capped at this
+
+
+class Turn(IntEnum):
+    NONE = 0
+    WALL = 1
+    FLOOR = 2
+    CEILING = 3
+    FACE = 4
+    EDGE = 5
+
+
+TURN_OF_SIDE = np.array([*[Turn.WALL] * 4, Turn.FLOOR, Turn.CEILING, Turn.NONE])
+
+
+@dataclass(frozen=True)
+class Routes:
+    """Candidate paths, with the leading axes (links, paths)."""
+
+    points_m: Floats  # (TURNS + 2, 3), from the base station on; the user's position fills the rest
+    turns: NDArray[np.integer]  # (TURNS,)
+    box: NDArray[np.integer]  # the one that it touches, or -1
+    margin_m: Floats  # how far inside that face or edge
+    exists: NDArray[np.bool_]
+
+    @classmethod
+    def joined(cls, *parts: Self) -> Self:
+        return cls(*(np.concatenate([getattr(p, f.name) for p in parts], axis=1) for f in fields(cls)))
+
+    @property
+    def legs_m(self) -> Floats:
+        return np.diff(self.points_m, axis=2)
+
+
+@dataclass(frozen=True)
+class Encounters:
+    """Legs of paths, each with a box that it comes within FAR_M of."""
+
+    link: NDArray[np.intp]
+    path: NDArray[np.intp]
+    box: NDArray[np.intp]
+    clearance_m: Floats  # negative inside the box
+    sideways_m: Floats  # as seen from above
+
+
+def hall_routes(hall: Hall, tx_m: Floats, rx_m: Floats, count: int) -> Routes:
+    """The direct path, and then the likeliest that bounce in the hall alone."""
+    lattice = hall.lattice(TURNS)
+    length_m = np.linalg.norm(hall.images(rx_m[:, None], lattice) - tx_m[:, None], axis=-1)
+    chosen = np.argsort(length_m * BOUNCE_STRETCH ** np.abs(lattice).sum(axis=1), axis=1)[:, :count]
+    points_m, sides = hall.bounces(tx_m[:, None], rx_m[:, None], lattice[chosen], TURNS)
+    everywhere = np.ones(chosen.shape, bool)
+    return _routes(tx_m, rx_m, points_m, TURN_OF_SIDE[sides], -1 * everywhere, FAR_M * everywhere, everywhere)
+
+
+def face_routes(hall: Hall, boxes: Floats, tx_m: Floats, rx_m: Floats, count: int) -> Routes:
+    """Reflections in a box, with at most one bounce in the hall either before or after."""
+    single = hall.lattice(1)
+    before, after = np.vstack([single, 0 * single[1:]]), np.vstack([0 * single, single[1:]])
+    tx_images_m, rx_images_m = hall.images(tx_m[:, None], before), hall.images(rx_m[:, None], after)
+    local_m, length_m, margin_m = mirror_points(
+        *(
+            each.astype(np.float32)
+            for each in (boxes[:, None], tx_images_m[:, :, None], rx_images_m[:, :, None])
+        )
+    )
+    stretch = BOUNCE_STRETCH ** np.abs(before + after).sum(axis=1)[:, None, None]
+    chosen, exists = _cheapest(length_m * stretch, margin_m, count)
+    link, image, box, _ = chosen
+    point_m = from_box(boxes[link, box], local_m[chosen]).clip(*hall.limits_m)
+    first_m, first_side = hall.bounces(tx_m[:, None], point_m, before[image], 1)
+    last_m, last_side = hall.bounces(point_m, rx_m[:, None], after[image], 1)
+    points_m = np.concatenate([first_m, point_m[:, :, None], last_m], axis=2)
+    turns = np.dstack([TURN_OF_SIDE[first_side], np.full(box.shape, Turn.FACE), TURN_OF_SIDE[last_side]])
+    return _routes(tx_m, rx_m, points_m, turns, box, margin_m[chosen], exists)
+
+
+def edge_routes(hall: Hall, boxes: Floats, tx_m: Floats, rx_m: Floats, count: int) -> Routes:
+    """The shortest detours over one edge."""
+    local_m, length_m, margin_m = edge_points(boxes, tx_m[:, None], rx_m[:, None])
+    above_floor = local_m[..., 2] + boxes[..., 2:3] > hall.limits_m[0, 2] + FOOTING_M
+    chosen, exists = _cheapest(np.where(above_floor, length_m, np.inf), margin_m, count)
+    link, box, _ = chosen
+    points_m = from_box(boxes[link, box], local_m[chosen])[:, :, None].repeat(TURNS, axis=2)
+    turns = np.broadcast_to([Turn.EDGE, Turn.NONE, Turn.NONE], points_m.shape[:3])
+    return _routes(tx_m, rx_m, points_m, turns, box, margin_m[chosen], exists)
+
+
+def encounters(hall: Hall, routes: Routes, boxes: Floats) -> Encounters:
+    """A path does not meet the box that it only touches."""
+    links, paths = routes.exists.shape
+    start_m, leg_m = (each.reshape(links, -1, 3) for each in (routes.points_m[:, :, :-1], routes.legs_m))
+    real = (routes.exists[..., None] & (np.abs(routes.legs_m).max(axis=-1) > TOUCH_M)).reshape(links, -1)
+    link, leg, box = (_may_meet(start_m, leg_m, boxes) & real[..., None]).nonzero()
+
+    # What stands on the floor reaches far below it, or a path that bounces beneath would seem to graze it.
+    deep = boxes.copy()
+    depth_m = np.where(deep[..., 2] - deep[..., 5] < hall.limits_m[0, 2] + FOOTING_M, 5 * FAR_M, 0)
+    deep[..., 2], deep[..., 5] = deep[..., 2] - depth_m, deep[..., 5] + depth_m
+    from_m = start_m[link, leg]
+    gaps_m = separations_m(deep[link, box], from_m, from_m + leg_m[link, leg])
+    clearance_m, path = gaps_m.max(axis=0), leg // (TURNS + 1)
+    kept = (clearance_m < FAR_M) & ((routes.box[link, path] != box) | (clearance_m < -TOUCH_M))
+    return Encounters(
+        link[kept], path[kept], box[kept], clearance_m[kept], gaps_m[[0, 1, 5]].max(axis=0)[kept]
+    )
+
+
+def _may_meet(start_m: Floats, leg_m: Floats, boxes: Floats) -> NDArray[np.bool_]:
+    """Whether each leg nears the circle around each box and the span of its heights, (links, legs, boxes)."""
+    middle_m, length_m = start_m + leg_m / 2, np.hypot(leg_m[..., :1], leg_m[..., 1:2])
+    along = np.where(length_m > 0, leg_m * [1, 1, 0] / length_m.clip(min=1e-9), [1, 0, 0])
+    across = along[..., [1, 0, 2]] * [-1, 1, 0]
+    centre_m, half_m = boxes[CENTRE].mT.astype(np.float32), boxes[HALF].astype(np.float32)[:, None]
+    radius_m = np.hypot(half_m[..., 0], half_m[..., 1])
+    near = np.ones((*start_m.shape[:2], boxes.shape[1]), bool)
+    for axis, leg_reach_m, box_reach_m in (
+        (along, length_m / 2, radius_m),
+        (across, 0 * length_m, radius_m),
+        (np.broadcast_to([0, 0, 1], along.shape), np.abs(leg_m[..., 2:]) / 2, half_m[..., 2]),
+    ):
+        apart_m = axis.astype(np.float32) @ centre_m - np.vecdot(axis, middle_m)[..., None].astype(np.float32)
+        near &= np.abs(apart_m) - leg_reach_m.astype(np.float32) < box_reach_m + FAR_M
+    return near
+
+
+def _cheapest(cost: Floats, margin_m: Floats, count: int) -> tuple[tuple[NDArray[np.intp], ...], NDArray]:
+    """Indices (links, count) into `cost`, and whether each is a path. Those off their surface come last."""
+    ranked = np.where(margin_m > -OFF_SURFACE_M, cost + 1e4 * (margin_m < 0), np.inf).reshape(len(cost), -1)
+    count = min(count, ranked.shape[1])
+    best = np.argpartition(ranked, count - 1, axis=1)[:, :count]
+    link = np.arange(len(cost))[:, None]
+    return (link, *np.unravel_index(best, cost.shape[1:])), np.isfinite(ranked[link, best])
+
+
+def _routes(tx_m: Floats, rx_m: Floats, points_m: Floats, turns: NDArray, *rest: NDArray) -> Routes:
+    order = np.argsort(turns == Turn.NONE, axis=2, kind="stable")
+    turns = np.take_along_axis(turns, order, axis=2)
+    lines_m = np.empty((*turns.shape[:2], TURNS + 2, 3))
+    lines_m[:, :, 0], lines_m[:, :, 1:] = tx_m[:, None], rx_m[:, None, None]
+    made = turns != Turn.NONE
+    lines_m[:, :, 1:-1][made] = np.take_along_axis(points_m, order[..., None], axis=2)[made]
+    return Routes(lines_m, turns, *rest)
