@@ -49,7 +49,9 @@ def beam_terms(
     weight *= (paths.family[:, first] == paths.family[:, second]) & (paths.family[:, first] != LONE)
     swing_rad = wavenumber * doubt_m[:, None, None] * (toward[:, first] - toward[:, second])
     size = np.abs(weight) * 10 ** ((paths.gain_db[:, first] + paths.gain_db[:, second]) / 20)
-    chosen = np.argsort(-size / (1 + np.vecdot(swing_rad, swing_rad) / 4), axis=1, kind="stable")[:, :ECHO_TERMS]
+    chosen = np.argsort(-size / (1 + np.vecdot(swing_rad, swing_rad) / 4), axis=1, kind="stable")[
+        :, :ECHO_TERMS
+    ]
 
     own = np.broadcast_to(np.arange(count), (links, count))
     first, second = np.hstack([own, first[chosen]]), np.hstack([own, second[chosen]])

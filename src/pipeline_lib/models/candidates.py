@@ -162,7 +162,9 @@ def _free_amplitude(turns: np.ndarray, incidence: Floats, length_m: Floats, *end
     facing = np.where(turns == Turn.WALL, 1, WALL_PERMITTIVITY) * incidence  # TE at walls, and TM otherwise
     coefficient = (facing - root) / (facing + root)
     in_hall = np.isin(turns, (Turn.WALL, Turn.FLOOR, Turn.CEILING))
-    reflected = np.where(in_hall, np.copysign(np.abs(coefficient).clip(min=0.03), coefficient), 1).prod(axis=2)
+    reflected = np.where(in_hall, np.copysign(np.abs(coefficient).clip(min=0.03), coefficient), 1).prod(
+        axis=2
+    )
     fresnel = 2 * np.sqrt((length_m - length_m[:, :1]).clip(min=0) / WAVELENGTH_M)
     knife_edge = np.where(turns[..., 0] == Turn.EDGE, 1 / (2 + np.pi * 2**0.5 * fresnel), 1)
     pattern = np.prod([np.hypot(end[..., 0], end[..., 1]).clip(min=0.03) ** 1.3 for end in ends], axis=0)

@@ -71,8 +71,12 @@ class GeometryNetwork(nn.Module):
         mean_db = mean_db + 3 * features[..., TURN_FEATURES] @ self.turn_gain_db
         drawn_db = mean_db[:, None, None] + spread_db[:, None, None] * noise[..., 2:]
         log_power = (NATS_PER_DB * drawn_db).log_softmax(dim=3).clamp(min=-25)  # denormals are slow
-        first, second = (inputs[end][:, None, None].expand(-1, *noise.shape[:2], -1) for end in ("first", "second"))
-        weight = inputs["weight"][:, None, None] * torch.where(first == second, 1, torch.sigmoid(2 * self.coherence))
+        first, second = (
+            inputs[end][:, None, None].expand(-1, *noise.shape[:2], -1) for end in ("first", "second")
+        )
+        weight = inputs["weight"][:, None, None] * torch.where(
+            first == second, 1, torch.sigmoid(2 * self.coherence)
+        )
         size = weight * ((log_power.gather(3, first) + log_power.gather(3, second)) / 2).exp()
         swing_rad = torch.einsum("ltx,dhx->ldht", inputs["swing_rad"], noise[..., :2])
         phase_rad = inputs["phase_rad"][:, None] + self.log_doubt.exp() * swing_rad
@@ -80,7 +84,9 @@ class GeometryNetwork(nn.Module):
             tx, terms = tx.to(torch.complex64), size * torch.exp(1j * phase_rad)
         else:
             terms = size * phase_rad.cos()
-        power = torch.einsum("lnt,lknr->lktr", tx, (terms[..., None] * rx[:, None]).flatten(1, 2)).real.flatten(2)
+        power = torch.einsum(
+            "lnt,lknr->lktr", tx, (terms[..., None] * rx[:, None]).flatten(1, 2)
+        ).real.flatten(2)
         exponent = self.log_sharpness.exp() if sharpness is None else sharpness
         return (exponent * power.clamp(min=FAINTEST).log() + self.pair_bias).softmax(dim=2).mean(dim=1)
 

@@ -101,14 +101,19 @@ class Radios:
         departure *= 1 + correction[SQUEEZE][:, None]
         arrival = (links.arrival[used][:, None] @ links.rx_rotation).astype(float)
         facing = links.rx_rotation[:, :, :2, 0].mean(axis=1)
-        keys = np.hstack([departure[:, 0, :2], facing, reach_m[:, 0, :2], links.step_m[:, :2]], dtype=np.float32)
+        keys = np.hstack(
+            [departure[:, 0, :2], facing, reach_m[:, 0, :2], links.step_m[:, :2]], dtype=np.float32
+        )
         arrays = beam_terms(links, departure, arrival, self._codebooks, *self._timing, links.doubt_m)
         arrays |= {"features": links.features[used], "gain_db": links.gain_db[used], "keys": keys}
         return {name: torch.from_numpy(np.ascontiguousarray(each)) for name, each in arrays.items()}
 
 
 def chances(
-    network: GeometryNetwork, inputs: dict[str, Tensor], noise: Tensor | None = None, sharpness: float | None = None
+    network: GeometryNetwork,
+    inputs: dict[str, Tensor],
+    noise: Tensor | None = None,
+    sharpness: float | None = None,
 ) -> Tensor:
     """Before the memory. Without `noise`, the draws are always the same."""
     noise = fixed_noise() if noise is None else noise

@@ -15,13 +15,13 @@ from pipeline_lib.models.geometry import GeometryNetwork
 from pipeline_lib.models.memory import LabelMemory
 from pipeline_lib.models.prospects import CORRECTION_SIZE, HEADINGS, NOISES, Place, Prospects, Radios, chances
 from pipeline_lib.radio.settings import Radio
-from pipeline_lib.training.calibration import correction
+from pipeline_lib.training.calibration import INDEPENDENT_LINKS, correction
 from pipeline_lib.training.examples import Examples, Links, Rows, Site, spread
 
 LINKS_PER_CALL = 64
 MOST_CALIBRATING, MOST_REMEMBERED = 128, 4096  # links of a base station, and of the site
-SHARP, SOFT = 10.0, 2.0  # exponents of the labels' powers: to learn the winner, and to find directions
-LEAST_CHANCE = 1e-6
+# Exponents of the labels' powers: to learn the winner, to remember a sweep, and to find directions.
+SHARP, MILD, SOFT = 30.0, 8.0, 2.0
 
 
 class GeometryScorer:
@@ -45,7 +45,9 @@ class GeometryScorer:
         ]
         self._held: tuple[Rows, Prospects] | None = None
         self._group = self._remembered_group = np.empty(0, np.intp)
-        self._prior = {name: value.detach().clone() for name, value in network.named_parameters(recurse=False)}
+        self._prior = {
+            name: value.detach().clone() for name, value in network.named_parameters(recurse=False)
+        }
         self._training_links = 1
 
     def calibrate(self, labelled: Rows, only_measured: bool) -> None:
@@ -72,11 +74,12 @@ class GeometryScorer:
             parts = (links[start : start + LINKS_PER_CALL] for start in range(0, len(links), LINKS_PER_CALL))
             memory.keys = torch.cat([self._inputs(part)["keys"] for part in parts])
             memory.station = torch.from_numpy(links.station).long()
-            memory.pairs, memory.shares = self._targets(links, SHARP)
+            memory.pairs, memory.shares = self._targets(links, MILD)
             self.network.memory = memory
 
     def select(self, windows: Rows) -> None:
-        self._training_links = len(self.examples.links_of(windows))
+        passes = len(np.unique(self.examples.frames.passage[windows]))
+        self._training_links = min(len(self.examples.links_of(windows)), INDEPENDENT_LINKS * passes)
 
     def start(self, windows: Rows, generator: np.random.Generator) -> None:
         """Nothing is left to do before the first step."""
@@ -114,8 +117,7 @@ class GeometryScorer:
 
     def _score(self, links: Links, noise: Tensor | None = None, hidden: Tensor | None = None) -> Tensor:
         inputs, station = self._inputs(links), torch.from_numpy(links.station)
-        blended = self.network.memory(chances(self.network, inputs, noise), inputs["keys"], station, hidden)
-        return (blended + LEAST_CHANCE**2).log()
+        return self.network.memory(chances(self.network, inputs, noise), inputs["keys"], station, hidden)
 
     def _inputs(self, links: Links) -> dict[str, Tensor]:
         corrections = self.corrections[self.examples.frames.site[links.window], links.station]
