@@ -45,3 +45,8 @@ pretrain:
   <<: &sparing {fresh_frames: 0.25, frame_step: 4}
   epochs: 16
 finetune: *sparing
+
+evaluation:
+  runs:
+    - {}
+    - {models: [geometry_no_cameras, geometry_no_scan], label_fractions: [0.03]}

@@ -37,5 +37,5 @@ finetune: *sparing
 evaluation:
   runs:
     - {}
-    - {splits: [random], label_fractions: [0, 0.3]}
+    - {models: [paper], splits: [random], label_fractions: [0, 0.3]}
     - {models: [one_source], splits: [trajectory, random], label_fractions: [0]}

@@ -5,8 +5,8 @@ import torch
 from pipeline_lib.models.paper import PaperNetwork
 from pipeline_lib.training.examples import Examples
 from pipeline_lib.training.loop import match_frequencies, new_optimiser, train_epoch
-from pipeline_lib.training.pretrain import new_network
 from pipeline_lib.training.paper_scorer import PaperScorer
+from pipeline_lib.training.pretrain import new_network
 from pipeline_lib.training.settings import Training
 from tests.training.plain import plain_scores
 from tests.training.prepared import MODEL, prepared_site

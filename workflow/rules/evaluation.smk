@@ -117,6 +117,7 @@ rule write_report:
         output="results/{scope}report.html",
         labels=report("results/{scope}evaluation/labels.png", category="Results"),
         epochs=report("results/{scope}evaluation/epochs.png", category="Results"),
+        classes=report("results/{scope}evaluation/classes.png", category="Results"),
     log:
         "logs/write_report/{scope}report.log",
     benchmark:

@@ -16,7 +16,9 @@ def main(
     runs: list[FinishedRun],
     labels: Path,
     epochs: Path,
+    classes: Path,
     output: Path,
 ) -> None:
     figures = {path.stem: pair for path, *pair in zip(scores, hits, frames, strict=True)}
-    write_report(metrics, [read_table(path, KIND) for path in scores], runs, figures, labels, epochs, output)
+    curves = {"labels": labels, "epochs": epochs, "classes": classes}
+    write_report(metrics, [read_table(path, KIND) for path in scores], runs, figures, curves, output)

@@ -11,7 +11,7 @@ from pipeline_lib.training.settings import LabelFraction, PreparedSite, SplitMet
 
 PaperModel = Literal["paper", "scratch", "one_source", "no_cameras", "no_scan", "position_only"]
 GeometryModel = Literal["geometry", "geometry_no_cameras", "geometry_no_scan"]
-ModelName = Literal[PaperModel, GeometryModel]
+ModelName = Literal[GeometryModel, PaperModel]
 ABLATIONS = {
     "no_cameras": {"cameras": False},
     "no_scan": {"scan": False},

@@ -1,12 +1,15 @@
-"""Accuracy against labels and against epochs."""
+"""Accuracy against labels, against epochs and by class."""
 
 import json
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import product
 from pathlib import Path
 from typing import Any, get_args
 
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from pipeline_lib.evaluation.settings import FinishedRun, ModelName
@@ -19,6 +22,12 @@ BASELINE_COLOURS = ("#222222", "#999999", "#e377c2", "#bcbd22", "#17becf")
 COLOURS = dict(zip(BASELINES, BASELINE_COLOURS, strict=True)) | {
     name: f"C{i}" for i, name in enumerate(LEARNED)
 }
+EPOCH_PANELS = {
+    "pretraining": {"top1": "Top-1", "top5": "Top-5", "loss": "Loss"},
+    "finetuning": {"top1": "Top-1", "top10": "Top-10", "loss": "Loss"},
+}
+LINES = {"training": ":", "validation": "-", "target's test": ".--"}
+CLASS_BARS = {"class_precision": "Precision", "class_iou": "IoU"}
 SPLIT_TITLES = {"trajectory": "whole trajectories held out", "random": "random frames held out, which leaks"}
 
 
@@ -42,23 +51,61 @@ def draw_labels(rows: Sequence[Row], path: Path) -> None:
 
 
 def draw_epochs(runs: Sequence[FinishedRun], path: Path) -> None:
-    """Validation top-1 of the runs with the most labels, averaged over sites and seeds."""
+    """For each split, a row of pretraining and a row of the runs with the most labels.
+
+    Sites and seeds are averaged. A pretraining's test curve comes from the runs without labels.
+    """
     most = max(each.run.label_fraction for each in runs)
-    titles = {"pretraining": "On the sources", "finetuning": f"At the target, with {most:.0%} of its labels"}
-    with new_figure(path, 11, 3.6) as figure:
-        for axes, (stage, title) in zip(figure.subplots(1, 2), titles.items(), strict=True):
-            curves = defaultdict(list)
-            for each in runs:
-                training = json.loads(each.figures.read_text())[stage]
-                if training and (stage == "pretraining" or each.run.label_fraction == most):
-                    curves[each.run.model, each.run.split].append(
-                        [one["top1"] for one in training["history"]]
-                    )
-            for (model, split), histories in curves.items():
-                line, label = ("--", f"{model}, random split") if split == "random" else ("-", model)
-                axes.plot(np.mean(histories, axis=0), line, color=COLOURS[model], label=label)
-            axes.set(title=title, xlabel="Epoch", ylabel="Validation top-1", ylim=(0, 1))
-            axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-            axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-            if curves:
-                axes.legend()
+    curves: dict[tuple[str, str, str, str], list[list[Row]]] = defaultdict(list)
+    for each in runs:
+        run, figures = each.run, json.loads(each.figures.read_text())
+        for stage in ("pretraining", "finetuning"):
+            if figures[stage] and (stage == "pretraining" or run.label_fraction == most):
+                history = figures[stage]["history"]
+                curves[run.split, stage, run.model, "validation"].append(history)
+                trained = [{"epoch": one["epoch"], "top1": one.get("training_top1")} for one in history[1:]]
+                curves[run.split, stage, run.model, "training"].append(trained)
+                if (stage == "pretraining") == (run.label_fraction == 0) and figures.get("test_curve"):
+                    curves[run.split, stage, run.model, "target's test"].append(figures["test_curve"])
+    stages = {"pretraining": "Pretraining", "finetuning": f"With {most:.0%} of the target's labels"}
+    rows = list(product(dict.fromkeys(each.run.split for each in runs), stages))
+    with new_figure(path, 11, 3.1 * len(rows)) as figure:
+        for part, (split, stage) in zip(figure.subfigures(len(rows)), rows, strict=True):
+            part.suptitle(f"{stages[stage]}; {SPLIT_TITLES[split]}")
+            own = {key[2:]: histories for key, histories in curves.items() if key[:2] == (split, stage)}
+            for axes, (name, title) in zip(part.subplots(1, 3), EPOCH_PANELS[stage].items(), strict=True):
+                _draw_curves(axes, own, name)
+                axes.set(xlabel="Epoch", ylabel=title)
+            keys = [Line2D([], [], color=COLOURS[model], label=model) for model in dict(own.keys())]
+            keys += [
+                axes.plot([], LINES[links], color="k", label=links)[0]
+                for links in dict.fromkeys(k[1] for k in own)
+            ]
+            axes.legend(handles=keys, loc="upper left", bbox_to_anchor=(1, 1))
+
+
+def _draw_curves(axes: Axes, curves: dict[tuple[str, ...], list[list[Row]]], name: str) -> None:
+    for (model, links), histories in curves.items():
+        if histories[0][0].get(name) is not None:
+            points = np.mean(
+                [[(one["epoch"], one[name]) for one in history] for history in histories], axis=0
+            )
+            axes.plot(*points.T, LINES[links], color=COLOURS[model])
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    if name != "loss":
+        axes.set_ylim(0, 1)
+        axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+
+
+def draw_classes(sites: Sequence[Row], path: Path) -> None:
+    """Each class's precision and IoU, as the mean of the sites that have true masks."""
+    scored = [site["segmentation"] for site in sites if site["segmentation"]]
+    with new_figure(path, 11, 2.8) as figure:
+        axes = figure.subplots()
+        names = list(dict.fromkeys(name for site in scored for name in site["class_iou"]))
+        for shift, (key, label) in zip((-0.2, 0.2), CLASS_BARS.items(), strict=True):
+            shares = [100 * np.mean([site[key][n] for site in scored if n in site[key]] or 0) for n in names]
+            axes.bar_label(axes.bar(np.arange(len(names)) + shift, shares, 0.4, label=label), fmt="%.1f")
+        axes.set_xticks(range(len(names)), names)
+        axes.set(ylabel="%", ylim=(0, 110), title="Segmentation" if scored else "No target has true masks")
+        axes.legend(loc="upper left", bbox_to_anchor=(1, 1))

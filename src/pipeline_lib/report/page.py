@@ -13,7 +13,14 @@ from pipeline_lib.atomic import atomic_path
 from pipeline_lib.evaluation.metrics import SCHEMA
 from pipeline_lib.evaluation.settings import FinishedRun
 from pipeline_lib.formats.parquet import table_metadata
-from pipeline_lib.report.curves import BASELINES, LEARNED, SPLIT_TITLES, draw_epochs, draw_labels
+from pipeline_lib.report.curves import (
+    BASELINES,
+    LEARNED,
+    SPLIT_TITLES,
+    draw_classes,
+    draw_epochs,
+    draw_labels,
+)
 
 
 def write_report(
@@ -21,27 +28,34 @@ def write_report(
     scores: Sequence[pa.Table],
     runs: Sequence[FinishedRun],
     site_figures: Mapping[str, Sequence[Path]],
-    labels_figure: Path,
-    epochs_figure: Path,
+    figures: Mapping[str, Path],
     output: Path,
 ) -> None:
+    """`figures` says where to draw `labels`, `epochs` and `classes`."""
     metrics = csv.read_csv(metrics_file, convert_options=csv.ConvertOptions(column_types=SCHEMA)).to_pylist()
     environment = metrics[0]["environment"]  # the mean of the targets, if there are several
     headline = [row for row in metrics if row["tx_set"] is None and row["environment"] == environment]
     headline.sort(key=lambda row: (*LEARNED, *BASELINES).index(row["model"]))
-    draw_labels([row for row in headline if row["subset"] == "all"], labels_figure)
-    draw_epochs(runs, epochs_figure)
+    draw_labels([row for row in headline if row["subset"] == "all"], figures["labels"])
+    draw_epochs(runs, figures["epochs"])
+    sites = [table_metadata(site) for site in scores]
+    draw_classes(sites, figures["classes"])
+    run = runs[0].run
+    by_site = [
+        row for row in metrics if (row["subset"], row["tx_set"], row["seed"]) == ("all", None, run.seed)
+    ]
 
     templates = Environment(loader=PackageLoader("pipeline_lib.report"), autoescape=True, trim_blocks=True)
     templates.filters |= {"percent": _percent, "embedded": _embedded}
     page = templates.get_template("report.html").render(
         version=version("beamsight"),
-        headline=[row for row in headline if row["seed"] == runs[0].run.seed],
-        seed=runs[0].run.seed,
-        sites=[table_metadata(site) for site in scores],
+        headline=[row for row in headline if row["seed"] == run.seed],
+        seed=run.seed,
+        sites=sites,
+        by_site=[row for row in by_site if row["split"] == run.split],
+        models=list(dict.fromkeys(row["model"] for row in headline)),
         split_titles=SPLIT_TITLES,
-        labels_figure=labels_figure,
-        epochs_figure=epochs_figure,
+        figures=figures,
         site_figures=site_figures,
     )
     with atomic_path(output) as partial:

@@ -19,6 +19,7 @@ from pipeline_lib.formats.ray_table import LINE_OF_SIGHT, read_ray_table
 from pipeline_lib.formats.track_table import track_of
 from pipeline_lib.formats.voxel_file import read_voxel_heights
 from pipeline_lib.geometry.poses import unit_vector
+from pipeline_lib.report.differences import draw_differences
 from pipeline_lib.report.drawing import new_figure
 from pipeline_lib.sensing.segment_views import TrajectoryViews
 from pipeline_lib.sites.oriented_rays import oriented_rays
@@ -64,9 +65,10 @@ class SiteFigures:
         (files,) = (each for each in self._site.trajectories if each.name == name)
         track = track_of(self._tracks[name])
         user_m = track.position_m[track.frame == frame][0]
-        with new_figure(path, 11, 7.6 if files.masks else 5) as figure:
+        with new_figure(path, 11, 10 if files.masks else 5) as figure:
             figure.suptitle(f"{self._site.name}, trajectory {name}, frame {frame}")
-            *views, plan = figure.subplots(2, 2).flat if files.masks else [figure.subplots()]
+            above, *below = figure.subfigures(2, height_ratios=(3, 1)) if files.masks else [figure]
+            *views, plan = above.subplots(2, 2).flat if files.masks else [above.subplots()]
             bounds_m = raw.description.bounds_m
             if files.masks:
                 class_maps = FrameStack(maps[name])
@@ -75,6 +77,7 @@ class SiteFigures:
                 extent_m = _extent(bounds_m) if bounds_m else None
                 layers = image, class_maps[frame], FrameStack(files.masks)[frame]
                 _draw_views(views, *layers, classes, extent_m)
+                draw_differences(below[0], class_maps, frame)
             self._draw_voxels(plan)
             if name in rays:
                 self._draw_rays(plan, rays[name], self._tracks[name], frame, user_m)
