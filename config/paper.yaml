@@ -39,3 +39,8 @@ evaluation:
     - {}
     - {models: [paper], splits: [random], label_fractions: [0, 0.3]}
     - {models: [one_source], splits: [trajectory, random], label_fractions: [0]}
+
+# Paper 2: snakemake results/semantics/metrics.csv --cores all --configfile config/paper.yaml -d studies/paper
+semantics:
+  rooms: {training_samples: 1475, test_samples: 265}
+  in_report: true

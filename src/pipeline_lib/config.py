@@ -11,6 +11,7 @@ from pipeline_lib.evaluation.settings import Evaluation
 from pipeline_lib.formats.yaml_file import merged, read_yaml, validated
 from pipeline_lib.models.settings import Model
 from pipeline_lib.radio.settings import Radio
+from pipeline_lib.semantics.settings import Semantics
 from pipeline_lib.sensing.motion_settings import Motion
 from pipeline_lib.sensing.object_settings import Objects
 from pipeline_lib.sensing.settings import Segmentation
@@ -63,6 +64,7 @@ class Config(Settings):
     pretrain: Training = Training()
     finetune: Finetuning = Finetuning()
     geometry: GeometryTraining = GeometryTraining()
+    semantics: Semantics = Semantics()
     evaluation: Evaluation = Evaluation()
 
     def tracing_of(self, site: str) -> Tracing:

@@ -92,12 +92,25 @@ def direct_pairs(
 
     Rows are -1 where a position is NaN or the two coincide, and so are columns beyond the number of pairs.
     """
-    tx, rx = _codebooks(radio)
     offset_m = np.asarray(rx_position_m, float) - np.asarray(tx_position_m, float)
-    distance_m = np.linalg.norm(offset_m, axis=1)
-    known = distance_m > 0
-    direction = np.where(known[:, None], offset_m / np.where(known, distance_m, 1)[:, None], 0)[:, None]
-    departure, arrival = to_array_frame(direction, tx_rotation), to_array_frame(-direction, rx_rotation)
+    return pointing_pairs(offset_m, -offset_m, radio, tx_rotation, rx_rotation, count)
+
+
+def pointing_pairs(
+    from_tx: NDArray[np.floating],
+    from_rx: NDArray[np.floating],
+    radio: Radio,
+    tx_rotation: Rotations = None,
+    rx_rotation: Rotations = None,
+    count: int = 1,
+) -> NDArray[np.intp]:
+    """As `direct_pairs`, for a lone path that each end sees along a site vector (links, 3) of any length."""
+    tx, rx = _codebooks(radio)
+    ways = np.array([from_tx, from_rx], float)[:, :, None]
+    lengths = np.linalg.norm(ways, axis=3, keepdims=True)
+    known = (lengths > 0).all(axis=(0, 2, 3))
+    ways = np.divide(ways, lengths, out=np.zeros_like(ways), where=lengths > 0)
+    departure, arrival = to_array_frame(ways[0], tx_rotation), to_array_frame(ways[1], rx_rotation)
     pairs = np.full((len(known), count), -1)
     step = max(1, MAX_PAIRS // (tx.beams * rx.beams))
     rows = np.flatnonzero(known)

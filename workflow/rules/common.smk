@@ -168,6 +168,28 @@ def all_runs(wildcards):
     return [run for name in study.targets for run in finished_runs(study, name, bool(wildcards.scope))]
 
 
+def room_folders(_wildcards):
+    """The user's own folder is no input: like a raw site, it is tracked by a digest."""
+    counts = [] if settings.semantics.path else settings.semantics.rooms.samples_by_count()
+    return [f"results/semantics/rooms/{count}" for count in counts]
+
+
+def own_room_files(_wildcards):
+    folder = settings.semantics.path
+    return sorted(path for path in folder.rglob("[!.]*") if path.is_file()) if folder else []
+
+
+def boxed_sites(wildcards):
+    """The target's sources that have rays, and then the target, as `geometry` sees them."""
+    key, (*sources, target) = study.sources_key(wildcards.site), study.sites_behind(wildcards.site)
+    traced = [site for site in sources if all(site.has("rays", name) for name in site.trajectories)]
+    return [(site, study.prepared(site, key, "geometry")) for site in (*traced, target)]
+
+
+def rays_of_boxed_sites(wildcards):
+    return [RawUse(site, site.trajectories, ("rays",)) for site, _ in boxed_sites(wildcards)]
+
+
 def report_template():
     return (PACKAGE / "report/templates/report.html").read_text(encoding="utf-8")
 

@@ -113,6 +113,7 @@ rule write_report:
         scores=each_target(paths.SCORES),
         hits=each_target(paths.HITS_FIGURE),
         frames=each_target(paths.FRAME_FIGURE),
+        semantics=rules.study_semantics.output[:2] if settings.semantics.in_report else [],
     output:
         output="results/{scope}report.html",
         labels=report("results/{scope}evaluation/labels.png", category="Results"),

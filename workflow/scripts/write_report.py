@@ -18,7 +18,10 @@ def main(
     epochs: Path,
     classes: Path,
     output: Path,
+    semantics: tuple[Path, ...] = (),
 ) -> None:
     figures = {path.stem: pair for path, *pair in zip(scores, hits, frames, strict=True)}
     curves = {"labels": labels, "epochs": epochs, "classes": classes}
-    write_report(metrics, [read_table(path, KIND) for path in scores], runs, figures, curves, output)
+    write_report(
+        metrics, [read_table(path, KIND) for path in scores], runs, figures, curves, semantics, output
+    )

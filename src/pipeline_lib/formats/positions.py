@@ -47,9 +47,7 @@ def read_positions(path: Path, options: PositionOptions, report: Report = refuse
     order = table.distinct_rows(frames[:, None], "frame", report)
     x, y = table.column(X_NAMES), table.column(Y_NAMES)
     if x and y:
-        position_m = np.column_stack(
-            [_scaled(table, x, METRES), _scaled(table, y, METRES), _z(table, options)]
-        )
+        position_m = np.column_stack([scaled(table, x, METRES), scaled(table, y, METRES), _z(table, options)])
     else:
         position_m = _from_gps(table, options)
     on_a_map = not (x and y) or x.name.startswith("east")  # where a heading is often a compass bearing
@@ -78,14 +76,14 @@ def _from_gps(table: CsvTable, options: PositionOptions) -> NDArray[np.float64]:
         )
     if options.origin is None:
         raise table.error("holds latitude and longitude", "Set `positions.origin` to where x and y are zero")
-    fixes_deg = np.column_stack([_scaled(table, latitude, DEGREES), _scaled(table, longitude, DEGREES)])
+    fixes_deg = np.column_stack([scaled(table, latitude, DEGREES), scaled(table, longitude, DEGREES)])
     level_m = east_north_m(fixes_deg, options.origin)
     if (far := np.isnan(level_m[:, 0])).any():
         cause = f"the position is over {MAX_RANGE_M / 1000:.0f} km from `positions.origin`"
         raise table.error(cause, "Check the signs and the order of latitude and longitude", far.argmax())
     altitude = table.column(ALTITUDE_NAMES)
     if altitude and options.origin.altitude_m is not None:
-        return np.column_stack([level_m, _scaled(table, altitude, METRES) - options.origin.altitude_m])
+        return np.column_stack([level_m, scaled(table, altitude, METRES) - options.origin.altitude_m])
     if altitude and options.height_m is None and not table.column(Z_NAMES):
         remedy = "Set `positions.origin.altitude_m`, or `positions.height_m` to the antenna's height"
         raise table.error("has an altitude, but nothing says where z is zero", remedy)
@@ -94,7 +92,7 @@ def _from_gps(table: CsvTable, options: PositionOptions) -> NDArray[np.float64]:
 
 def _z(table: CsvTable, options: PositionOptions) -> NDArray[np.float64]:
     if column := table.column(Z_NAMES):
-        return _scaled(table, column, METRES)
+        return scaled(table, column, METRES)
     if options.height_m is None:
         raise table.error("has no z column", "Set `positions.height_m` to the antenna's height")
     return np.full(len(table.frames()), options.height_m)
@@ -107,14 +105,14 @@ def _heading(table: CsvTable, measured_from: str | None) -> NDArray[np.float64] 
     if measured_from is None:
         cause = f"`{column.header}` may be a compass bearing or an angle from east"
         raise table.error(cause, "Set `positions.heading_from` to north or x")
-    angle_deg = _scaled(table, column, DEGREES)
+    angle_deg = scaled(table, column, DEGREES)
     if not column.unit and 0 < np.abs(angle_deg).max() <= tau + 0.01:
         cause = f"`{column.header}` stays within 2 pi, so it may be in radians"
         raise table.error(cause, f"Name the column {column.name}_rad or {column.name}_deg")
     return 90 - angle_deg if measured_from == "north" else angle_deg
 
 
-def _scaled(table: CsvTable, column: Column, factors: Mapping[str, float]) -> NDArray[np.float64]:
+def scaled(table: CsvTable, column: Column, factors: Mapping[str, float]) -> NDArray[np.float64]:
     if column.unit not in factors:
         raise table.error(f"`{column.header}` has an unknown unit", f"Use {', '.join(filter(None, factors))}")
     return table.numbers([column])[:, 0] * factors[column.unit]

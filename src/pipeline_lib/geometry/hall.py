@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 from numpy.typing import NDArray
 
-from pipeline_lib.geometry.boxes import CENTRE, HALF, Floats
+from pipeline_lib.geometry.boxes import CENTRE, HALF, YAW, Floats, to_box
 
 Lattice = NDArray[np.integer]  # signed numbers of bounces along x, y and z, shape (..., 3)
 OPEN_M = 1e4  # how far away a missing side is taken to be
@@ -14,7 +14,7 @@ OPEN_M = 1e4  # how far away a missing side is taken to be
 
 @dataclass(frozen=True)
 class Hall:
-    """Its methods take and give points in the box's own axes.
+    """Its mirrors work in the box's own axes, into which `inside_m` and `own_boxes` convert.
 
     Attributes:
         box: Around the walls, floor and ceiling.
@@ -33,6 +33,15 @@ class Hall:
     @property
     def limits_m(self) -> Floats:
         return np.where(self.sides, self.box[HALF], OPEN_M) * [[-1], [1]]
+
+    def inside_m(self, points_m: Floats) -> Floats:
+        """An antenna that is declared on a wall, or just behind it, moves in front of it."""
+        return to_box(self.box, points_m).clip(*self.limits_m * (1 - 1e-4))
+
+    def own_boxes(self, boxes: Floats) -> Floats:
+        own = boxes.copy()
+        own[CENTRE], own[YAW] = to_box(self.box, boxes[CENTRE]), boxes[YAW] - self.box[YAW]
+        return own
 
     def lattice(self, most_bounces: int) -> Lattice:
         """Every image that its sides give, from the fewest bounces up. The first is the point itself."""

@@ -5,6 +5,7 @@ Everything is in the hall's axes. Ends have the shape (links, 3), and boxes (lin
 
 from dataclasses import dataclass, fields
 from enum import IntEnum
+from itertools import product
 from typing import Self
 
 import numpy as np
@@ -81,10 +82,12 @@ def hall_routes(hall: Hall, tx_m: Floats, rx_m: Floats, count: int) -> Routes:
     return _routes(tx_m, rx_m, points_m, TURN_OF_SIDE[sides], -1 * everywhere, FAR_M * everywhere, everywhere)
 
 
-def face_routes(hall: Hall, boxes: Floats, tx_m: Floats, rx_m: Floats, count: int) -> Routes:
-    """Reflections in a box, with at most one bounce in the hall either before or after."""
-    single = hall.lattice(1)
-    before, after = np.vstack([single, 0 * single[1:]]), np.vstack([0 * single, single[1:]])
+def face_routes(
+    hall: Hall, boxes: Floats, tx_m: Floats, rx_m: Floats, count: int, bounces: int = 1
+) -> Routes:
+    """Reflections in a box, with at most one bounce in the hall before, one after, and `bounces` in all."""
+    both = np.array(list(product(hall.lattice(1), repeat=2)))
+    before, after = both[np.abs(both).sum(axis=(1, 2)) <= bounces].swapaxes(0, 1)
     tx_images_m, rx_images_m = hall.images(tx_m[:, None], before), hall.images(rx_m[:, None], after)
     local_m, length_m, margin_m = mirror_points(
         *(
@@ -92,7 +95,7 @@ def face_routes(hall: Hall, boxes: Floats, tx_m: Floats, rx_m: Floats, count: in
             for each in (boxes[:, None], tx_images_m[:, :, None], rx_images_m[:, :, None])
         )
     )
-    stretch = BOUNCE_STRETCH ** np.abs(before + after).sum(axis=1)[:, None, None]
+    stretch = BOUNCE_STRETCH ** (np.abs(before) + np.abs(after)).sum(axis=1)[:, None, None]
     chosen, exists = _cheapest(length_m * stretch, margin_m, count)
     link, image, box, _ = chosen
     point_m = from_box(boxes[link, box], local_m[chosen]).clip(*hall.limits_m)
@@ -116,7 +119,7 @@ def edge_routes(hall: Hall, boxes: Floats, tx_m: Floats, rx_m: Floats, count: in
 
 def encounters(hall: Hall, routes: Routes, boxes: Floats) -> Encounters:
     """A path does not meet the box that it only touches."""
-    links, paths = routes.exists.shape
+    links = len(boxes)
     start_m, leg_m = (each.reshape(links, -1, 3) for each in (routes.points_m[:, :, :-1], routes.legs_m))
     real = (routes.exists[..., None] & (np.abs(routes.legs_m).max(axis=-1) > TOUCH_M)).reshape(links, -1)
     link, leg, box = (_may_meet(start_m, leg_m, boxes) & real[..., None]).nonzero()

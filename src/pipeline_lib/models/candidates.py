@@ -8,7 +8,8 @@ from scipy.special import expit
 
 from pipeline_lib.columns import Columns
 from pipeline_lib.formats.box_files import Sightings
-from pipeline_lib.geometry.boxes import CENTRE, YAW, Floats, to_box, turned
+from pipeline_lib.geometry.boxes import CENTRE, YAW, Floats, turned
+from pipeline_lib.geometry.free_paths import free_paths
 from pipeline_lib.geometry.hall import OPEN_M, Hall
 from pipeline_lib.geometry.multipath import (
     FAR_M,
@@ -23,8 +24,6 @@ from pipeline_lib.geometry.multipath import (
 
 HALL_PATHS, FACE_PATHS, EDGE_PATHS = 24, 16, 12  # tried for each link
 KEPT_PATHS = 20
-WAVELENGTH_M = 0.01
-WALL_PERMITTIVITY = 5.2  # concrete's
 NO_PATH_DB = -200.0
 LONE = -2  # the family of a path over an edge, or by a box that may move
 SCANNED, PADDING = 0, -1  # a box's group; each tier of the cameras' objects has the next
@@ -61,9 +60,9 @@ def propose(
     tx_m: Floats,
     rx_m: Floats,
 ) -> Candidates:
-    """For links with these ends (links, 3), the scan's boxes, and what the cameras saw `horizon` frames before."""
+    """For ends (links, 3), the scan's boxes, and what the cameras saw `horizon` frames before."""
     boxes, group, speed_m = _boxes_ahead(hall, scanned, seen, horizon)
-    tx_m, rx_m = (to_box(hall.box, end_m).clip(*hall.limits_m * (1 - 1e-4)) for end_m in (tx_m, rx_m))
+    tx_m, rx_m = hall.inside_m(tx_m), hall.inside_m(rx_m)
     routes = hall_routes(hall, tx_m, rx_m, HALL_PATHS)
     if boxes.size:
         faces = face_routes(hall, boxes, tx_m, rx_m, FACE_PATHS)
@@ -73,15 +72,8 @@ def propose(
     exists = routes.exists & ((routes.box < 0) | (touched != PADDING))
     blockers = _worst_blockers(routes, encounters(hall, routes, boxes), boxes, group, speed_m, tiers)
 
-    legs_m = routes.legs_m
-    lengths_m = np.linalg.norm(legs_m, axis=-1)
-    ways = legs_m / lengths_m.clip(min=1e-9)[..., None]
-    last_leg = (routes.turns != Turn.NONE).sum(axis=2)[..., None]
-    departure, arrival = ways[:, :, 0], -np.take_along_axis(ways, last_leg[..., None], axis=2)[:, :, 0]
-    length_m = lengths_m.sum(axis=2).clip(min=WAVELENGTH_M)
-    incidence = np.linalg.norm(np.diff(ways, axis=2), axis=-1) / 2 * (routes.turns != Turn.NONE)
-    amplitude = _free_amplitude(routes.turns, incidence, length_m, departure, arrival)
-    free_db = 20 * np.log10(np.abs(amplitude / amplitude[:, :1]))
+    free = free_paths(routes)
+    free_db, length_m = free.gain_db - free.gain_db[:, :1], free.length_m
     family = np.where((touched > SCANNED) | (routes.turns[..., 0] == Turn.EDGE), LONE, routes.box)
 
     blocked = expit(-blockers[..., 0] / EDGE_BLUR_M)
@@ -98,11 +90,11 @@ def propose(
             free_db.clip(min=-60) / 20,
             np.log(length_m / length_m[:, :1]),
             np.log(length_m / 30),
-            np.log(np.take_along_axis(lengths_m, last_leg, axis=2).clip(min=0.1) / 10) / 2,
-            departure[..., 2],
-            arrival[..., 2],
+            np.log(free.last_leg_m.clip(min=0.1) / 10) / 2,
+            free.departure[..., 2],
+            free.arrival[..., 2],
             *((routes.turns == turn).sum(axis=2) for turn in Turn if turn),
-            *(np.where(routes.turns == turn, incidence, 0).max(axis=2) for turn in Turn if turn),
+            *(np.where(routes.turns == turn, free.incidence, 0).max(axis=2) for turn in Turn if turn),
             np.tanh(routes.margin_m / 0.1),
             np.tanh(routes.margin_m),
             touched[..., None] == np.arange(PADDING, 1 + tiers),
@@ -111,8 +103,11 @@ def propose(
         ]
     )
     kept = link, np.argsort(-promise_db, axis=1, kind="stable")[:, :KEPT_PATHS]
-    directions = (turned(each[kept], hall.box[YAW]) for each in (departure, arrival))
-    columns = *directions, *(each[kept] for each in (length_m, gain_db, np.sign(amplitude), family, features))
+    directions = (turned(each[kept], hall.box[YAW]) for each in (free.departure, free.arrival))
+    columns = (
+        *directions,
+        *(each[kept] for each in (length_m, gain_db, np.sign(free.amplitude), family, features)),
+    )
     blanks = np.arange(KEPT_PATHS).clip(max=routes.exists.shape[1] - 1)
     found = Candidates(*(column[:, blanks].astype(np.float32) for column in columns))
     found.gain_db[:, routes.exists.shape[1] :] = NO_PATH_DB
@@ -135,8 +130,7 @@ def _boxes_ahead(
         own = link, slice(len(scanned), len(scanned) + len(each.tier))
         boxes[own], group[own], moved_m[own] = each.boxes, 1 + each.tier, horizon * each.step_m
     boxes[..., :2] += moved_m
-    boxes[CENTRE], boxes[YAW] = to_box(hall.box, boxes[CENTRE]), boxes[YAW] - hall.box[YAW]
-    return boxes, group, np.linalg.norm(moved_m, axis=-1)
+    return hall.own_boxes(boxes), group, np.linalg.norm(moved_m, axis=-1)
 
 
 def _worst_blockers(
@@ -154,18 +148,3 @@ def _worst_blockers(
     cells, first = np.unique(cell[order], return_index=True)
     worst.reshape(-1, facts.shape[1])[cells] = facts[order[first]]
     return worst
-
-
-def _free_amplitude(turns: np.ndarray, incidence: Floats, length_m: Floats, *ends: Floats) -> Floats:
-    """Unblocked, between upright dipoles, with metal boxes. `incidence` holds the turns' cosines."""
-    root = np.sqrt(WALL_PERMITTIVITY - 1 + incidence**2)
-    facing = np.where(turns == Turn.WALL, 1, WALL_PERMITTIVITY) * incidence  # TE at walls, and TM otherwise
-    coefficient = (facing - root) / (facing + root)
-    in_hall = np.isin(turns, (Turn.WALL, Turn.FLOOR, Turn.CEILING))
-    reflected = np.where(in_hall, np.copysign(np.abs(coefficient).clip(min=0.03), coefficient), 1).prod(
-        axis=2
-    )
-    fresnel = 2 * np.sqrt((length_m - length_m[:, :1]).clip(min=0) / WAVELENGTH_M)
-    knife_edge = np.where(turns[..., 0] == Turn.EDGE, 1 / (2 + np.pi * 2**0.5 * fresnel), 1)
-    pattern = np.prod([np.hypot(end[..., 0], end[..., 1]).clip(min=0.03) ** 1.3 for end in ends], axis=0)
-    return reflected * knife_edge * pattern / length_m

@@ -29,9 +29,13 @@ def write_report(
     runs: Sequence[FinishedRun],
     site_figures: Mapping[str, Sequence[Path]],
     figures: Mapping[str, Path],
+    semantics: Sequence[Path],
     output: Path,
 ) -> None:
-    """`figures` says where to draw `labels`, `epochs` and `classes`."""
+    """`figures` says where to draw `labels`, `epochs` and `classes`.
+
+    `semantics` holds the metrics and the figure of paper 2's study, or nothing.
+    """
     metrics = csv.read_csv(metrics_file, convert_options=csv.ConvertOptions(column_types=SCHEMA)).to_pylist()
     environment = metrics[0]["environment"]  # the mean of the targets, if there are several
     headline = [row for row in metrics if row["tx_set"] is None and row["environment"] == environment]
@@ -56,6 +60,7 @@ def write_report(
         models=list(dict.fromkeys(row["model"] for row in headline)),
         split_titles=SPLIT_TITLES,
         figures=figures,
+        semantics=semantics and (csv.read_csv(semantics[0]).to_pylist(), semantics[1]),
         site_figures=site_figures,
     )
     with atomic_path(output) as partial:

@@ -31,6 +31,15 @@ def read_p2m(kind: str, files: Files) -> Iterator[Listing]:
         yield _paths(Lines(batch)) if kind == "paths" else _triple_part(Lines(batch), kind)
 
 
+def read_interactions(files: Files) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Of paths files that `read_p2m` accepts: each path's number of interactions, and all their points."""
+    for batch in batches(piece for file in files for piece in receiver_pieces(*file)):
+        lines = Lines(batch)
+        chains = np.flatnonzero(lines.width == CHAIN)
+        counts = lines.numbers(chains - 1, 1).astype(int)
+        yield counts, lines.points(np.repeat(chains + 2, counts) + ranks(counts))
+
+
 def read_position_tables(files: Files) -> Iterator[Listing]:
     """The receivers of pl, pg or power files, with their positions and no paths."""
     previous_source, previous_rx = -1, 0.0

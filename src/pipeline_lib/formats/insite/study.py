@@ -7,13 +7,14 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
+from pipeline_lib.errors import InputError
 from pipeline_lib.formats.insite.companions import Companions
 from pipeline_lib.formats.insite.database import open_database
 from pipeline_lib.formats.insite.discovery import find_export
 from pipeline_lib.formats.insite.lines import bitmap
 from pipeline_lib.formats.insite.listing import Listing, ranks
 from pipeline_lib.formats.insite.names import DATABASE
-from pipeline_lib.formats.insite.p2m import read_p2m
+from pipeline_lib.formats.insite.p2m import read_interactions, read_p2m
 from pipeline_lib.formats.ray_table import LINK_SCHEMA, PATH_LIMITS, RAY_SCHEMA, RayTable
 from pipeline_lib.progress import progress
 
@@ -55,6 +56,15 @@ def read_export(path: Path, *, points_are_frames: bool = False, frame_offset: in
             companions.add_positions(listing)
             if len(listing.rx):
                 yield table(listing, text_pairs[listing.source], to_station[listing.source])
+
+
+def read_interaction_points(path: Path) -> list[np.ndarray]:
+    """Where each path of `read_export(path)` is reflected or diffracted, shape (interactions, 3) each."""
+    sources = find_export(path, one_frame=False).sources
+    if other := next((source for source in sources if source.kind != "paths"), None):
+        raise InputError(other.path, "interaction points are read from paths files only", "Export those too")
+    parts = read_interactions(enumerate(source.path for source in sources))
+    return [each for counts, points_m in parts for each in np.split(points_m, counts.cumsum())[:-1]]
 
 
 def _ray_table(listing: Listing, key: list[np.ndarray], between_stations: np.ndarray) -> RayTable:
