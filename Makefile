@@ -31,7 +31,7 @@ scale: .venv/.test
 	touch $@
 
 .venv/.test: .venv/.run
-	$(INSTALL) ".[blender,dev]"
+	$(INSTALL) ".[blender,export,dev]"
 	touch $@
 
 # The peers change NumPy's version, so they get an environment of their own.

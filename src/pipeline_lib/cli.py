@@ -15,6 +15,8 @@ COMMANDS = {
     "rays": "turn Wireless InSite output into the ray table",
     "label": "find the best beam pair of each link",
     "beams": "list each beam's direction and hardware weights",
+    "predict": "list the likeliest beam pairs of each frame of a site",
+    "export": "write a checkpoint's networks as ONNX",
     "template": "save the built-in factory as a .blend file",
 }
 
@@ -26,7 +28,7 @@ def main(argv: list[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="beamsight", description="Beam prediction from environment sensing")
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
     for name, summary in COMMANDS.items():
-        subparser = subparsers.add_parser(name, help=summary, description=summary.capitalize())
+        subparser = subparsers.add_parser(name, help=summary, description=summary[0].upper() + summary[1:])
         if words[:1] == [name]:
             command = importlib.import_module(f"pipeline_lib.commands.{name}")
             command.add_arguments(subparser)

@@ -41,7 +41,7 @@ def load_codebook(array: Array) -> Codebook:
 
 def beam_counts(radio: Radio) -> tuple[int, int]:
     """The base station's and the user's numbers of beams."""
-    tx, rx = _codebooks(radio)
+    tx, rx = load_codebooks(radio)
     return tx.beams, rx.beams
 
 
@@ -49,7 +49,7 @@ def label_rays(
     rays: RayTable, radio: Radio, tx_rotation: Rotations = None, rx_rotation: Rotations = None
 ) -> pa.Table:
     """The label table: each link's leading pairs by Eq. 5, in the order of `rays.links`."""
-    tx, rx = _codebooks(radio)
+    tx, rx = load_codebooks(radio)
     count = min(radio.leading_pairs, tx.beams * rx.beams)
     pairs = np.full((len(rays.links), count), -1)
     rates = np.full(pairs.shape, np.nan)
@@ -73,7 +73,7 @@ def pair_rates(
     rx_rotation: Rotations = None,
 ) -> NDArray[np.float64]:
     """The rates in bit/s/Hz of any `pairs` (links, count); NaN on an outage and for the pair -1."""
-    tx, rx = _codebooks(radio)
+    tx, rx = load_codebooks(radio)
     rates = np.full(pairs.shape, np.nan)
     for links, paths in path_batches(rays, radio, tx_rotation, rx_rotation, _sweep_size(tx, rx, radio)):
         rates[links] = BeamSweep(paths, tx, rx, radio).rates(np.maximum(pairs[links], 0))
@@ -105,7 +105,7 @@ def pointing_pairs(
     count: int = 1,
 ) -> NDArray[np.intp]:
     """As `direct_pairs`, for a lone path that each end sees along a site vector (links, 3) of any length."""
-    tx, rx = _codebooks(radio)
+    tx, rx = load_codebooks(radio)
     ways = np.array([from_tx, from_rx], float)[:, :, None]
     lengths = np.linalg.norm(ways, axis=3, keepdims=True)
     known = (lengths > 0).all(axis=(0, 2, 3))
@@ -166,7 +166,7 @@ def _in_threads(work: Callable[..., None], batches: Iterable[tuple]) -> None:
             future.result()
 
 
-def _codebooks(radio: Radio) -> tuple[Codebook, Codebook]:
+def load_codebooks(radio: Radio) -> tuple[Codebook, Codebook]:
     tx, rx = load_codebook(radio.base_station), load_codebook(radio.user)
     if tx.beams * rx.beams > MAX_PAIRS:
         raise InputError(

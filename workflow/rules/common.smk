@@ -122,6 +122,12 @@ def prepared_target(wildcards):
     return study.prepared(study.sites[site], study.sources_key(site), wildcards.get("model", "paper"))
 
 
+def segmenter(wildcards):
+    sources = study.sources_key(wildcards.site)
+    uses_cameras = study.uses_cameras(sources, wildcards.model)
+    return {"segmenter": paths.SEGMENTER.format(sources=sources)} if uses_cameras else {}
+
+
 def class_maps(wildcards):
     place = {"sources": study.sources_key(wildcards.site), "site": wildcards.site}
     with_masks = [each.name for each in prepared_target(wildcards).trajectories if each.masks]

@@ -4,13 +4,13 @@
 rule trace_rooms:
     """Draw the blocked rooms with one number of boxes, and trace them with Sionna RT."""
     output:
-        folder=directory("results/semantics/rooms/{count}"),
+        folder=directory("results/semantics/rooms/{boxes}"),
     log:
-        "logs/trace_rooms/{count}.log",
+        "logs/trace_rooms/{boxes}.log",
     benchmark:
-        "logs/trace_rooms/{count}.tsv"
+        "logs/trace_rooms/{boxes}.tsv"
     wildcard_constraints:
-        count="[0-9]+",
+        boxes="[0-9]+",
     conda:
         ENVIRONMENT
     resources:
@@ -20,7 +20,7 @@ rule trace_rooms:
         **job(
             "trace_rooms",
             rooms=settings.semantics.rooms,
-            count=lambda wildcards: int(wildcards["count"]),
+            count=lambda wildcards: int(wildcards.boxes),
         ),
     shell:
         "{params.command} 2> {log:q}"

@@ -6,7 +6,7 @@ rule train_segmenter:
     input:
         produced(segmenter_examples),
     output:
-        segmenter="results/segmenter/{sources}.pt",
+        segmenter=paths.SEGMENTER,
     log:
         "logs/train_segmenter/{sources}.log",
     benchmark:

@@ -36,6 +36,7 @@ rule finetune:
     """Tune on a fraction of the target's labels (Algorithm 4), and score on its held-out frames."""
     input:
         lambda wildcards: listed_files(prepared_target(wildcards)),
+        unpack(segmenter),
         pretrained=lambda wildcards: paths.PRETRAINED.format(
             sources=study.sources_key(wildcards.site), **wildcards
         ),
@@ -69,6 +70,7 @@ rule train_from_scratch:
     """For comparison: the same network on the same target labels, with no pretraining and nothing frozen."""
     input:
         lambda wildcards: listed_files(prepared_target(wildcards)),
+        unpack(segmenter),
     output:
         checkpoint=f"{paths.RUN}/checkpoint.pt",
         summary=f"{paths.RUN}/figures.json",

@@ -16,6 +16,9 @@ def main(
     summary: Path,
     predictions: Path,
     stamp: Stamp,
+    segmenter: Path | None = None,
 ) -> None:
     resume = ResumeFile.beside(checkpoint, str(stamp))
-    Transfer(target, finetuning, seed, checkpoint, summary, predictions, resume).finetune(pretrained)
+    Transfer(target, finetuning, seed, checkpoint, summary, predictions, resume, segmenter).finetune(
+        pretrained
+    )

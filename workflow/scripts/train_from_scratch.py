@@ -20,7 +20,8 @@ def main(
     summary: Path,
     predictions: Path,
     stamp: Stamp,
+    segmenter: Path | None = None,
 ) -> None:
     resume = ResumeFile.beside(checkpoint, str(stamp))
-    run = Transfer(target, finetuning, seed, checkpoint, summary, predictions, resume)
+    run = Transfer(target, finetuning, seed, checkpoint, summary, predictions, resume, segmenter)
     run.from_scratch(model, split, prepared_with)

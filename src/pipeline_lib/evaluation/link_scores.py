@@ -6,15 +6,18 @@ from numpy.typing import NDArray
 from pipeline_lib.evaluation.accuracy import TOP_K
 from pipeline_lib.evaluation.truth import Truth
 
-MEANS = (*(f"top{k}" for k in TOP_K), "rate_ratio", "within_1db")
+MEANS = (*(f"top{k}" for k in TOP_K), "rate_ratio", "within_1db", "coverage", "sweep_size")
 ONE_DB = 10**0.1
 ENOUGH_RATE = 0.95
 
 
-def link_scores(ranked: NDArray[np.integer], truth: Truth) -> NDArray[np.float64]:
+def link_scores(
+    ranked: NDArray[np.integer], truth: Truth, sweep_size: NDArray | None = None
+) -> NDArray[np.float64]:
     """A row per link: MEANS, and then the share of the best rate reached by sweeping 1, 2, ... pairs.
 
     A score that the labels cannot give is NaN. The pair -1 is no prediction, and reaches nothing.
+    `sweep_size` is how many of each link's first choices a model would sweep to be sure of the best.
     """
 
     def share_of_best(quality: NDArray[np.float32], pairs: NDArray[np.integer]) -> NDArray[np.floating]:
@@ -25,7 +28,11 @@ def link_scores(ranked: NDArray[np.integer], truth: Truth) -> NDArray[np.float64
     reached = np.maximum.accumulate(share_of_best(truth.rate, ranked), axis=1)
     power = share_of_best(truth.power, ranked[:, :1])[:, 0]
     within_1db = np.where(np.isnan(power), np.nan, power * ONE_DB >= 1)
-    return np.column_stack([*(hits[:, :k].any(axis=1) for k in TOP_K), reached[:, 0], within_1db, reached])
+    swept = np.full((len(hits), 2), np.nan)
+    if sweep_size is not None:
+        swept = np.column_stack([hits.any(axis=1) & (hits.argmax(axis=1) < sweep_size), sweep_size])
+    top = (hits[:, :k].any(axis=1) for k in TOP_K)
+    return np.column_stack([*top, reached[:, 0], within_1db, swept, reached])
 
 
 def sweep_saved(mean_reached: NDArray[np.float64], pairs: int) -> float:

@@ -18,13 +18,15 @@ REFERENCE_MODEL = "paper"
 RESAMPLES = 2000
 INTERVAL = (0.025, 0.975)
 SCORES = (*MEANS, "sweep_saved", "labels_used")
+SWEEP_COLUMNS = ("coverage", "sweep_size")  # last, so that the others keep their places
 SCHEMA = pa.schema(
     dict.fromkeys(("model", "environment", "split"), pa.string())
     | {"label_fraction": pa.float64(), "seed": pa.int64(), "subset": pa.string(), "links": pa.int64()}
-    | dict.fromkeys(SCORES, pa.float64())
+    | dict.fromkeys((name for name in SCORES if name not in SWEEP_COLUMNS), pa.float64())
     | dict.fromkeys(("tx_set", "tx", "clusters"), pa.int64())
     | dict.fromkeys(("top1_low", "top1_high", "top1_gain", "gain_low", "gain_high"), pa.float64())
     | {"leaks": pa.bool_(), "format_version": pa.int64()}
+    | dict.fromkeys(SWEEP_COLUMNS, pa.float64())
 )
 
 

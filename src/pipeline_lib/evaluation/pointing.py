@@ -7,7 +7,7 @@ from pipeline_lib.geometry.poses import rotation, vehicle_rotation
 from pipeline_lib.labelling import direct_pairs
 from pipeline_lib.models.settings import Model
 from pipeline_lib.radio.settings import Radio
-from pipeline_lib.training.examples import Examples, Links
+from pipeline_lib.training.examples import Examples, Links, station_positions_m
 
 
 def extrapolated_m(
@@ -29,5 +29,5 @@ def direct_pointing(examples: Examples, links: Links, radio: Radio, count: int) 
     tx_rotation = rotation(np.array([station.orientation_deg for station in site.stations])[links.station])
     heading_deg = examples.frames.heading_deg[links.window]
     rx_rotation = vehicle_rotation(site.facts["user_orientation_deg"], heading_deg)
-    tx_m = site.station_positions_m[links.station]
+    tx_m = station_positions_m(site.stations)[links.station]
     return direct_pairs(tx_m, ahead_m(examples, links), radio, tx_rotation, rx_rotation, count)

@@ -57,15 +57,19 @@ class SiteScorer:
                 examples, finetuning, split.model_copy(update={"method": method}), seed
             )
             links = examples.links_of(test)
-            rankings: dict[str, Any] = {
-                each.run.model: read_predictions(each.predictions)[1] for each in alike
+            predicted: dict[str, Any] = {each.run.model: read_predictions(each.predictions) for each in alike}
+            sizes = {
+                model: t["sweep_size"].to_numpy()
+                for model, (t, _) in predicted.items()
+                if "sweep_size" in t.schema.names
             }
+            rankings = {model: ranked for model, (_, ranked) in predicted.items()}
             rankings |= self._baselines(examples.links_of(np.concatenate(labelled)), links)
             truth = self._truth[links.label_row]
             groups = list(self._groups(links, truth, split))
             used = sum(map(len, labelled)) / len(examples.windows)
             for model, ranked in rankings.items():
-                scores = link_scores(ranked, truth)
+                scores = link_scores(ranked, truth, sizes.get(model))
                 run = {"model": model, "split": method, "label_fraction": fraction, "seed": seed}
                 rows += [
                     run | key | {"labels_used": used, "sums": scores[own].sum(axis=0)} for key, own in groups

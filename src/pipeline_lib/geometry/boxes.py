@@ -1,9 +1,11 @@
 """Upright boxes, as arrays (..., 7): the centre and the half sizes in metres, and the yaw in radians."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-Floats = NDArray[np.floating]
+Floats = NDArray[Any]  # of single or double precision
 CENTRE, HALF, YAW = np.s_[..., :3], np.s_[..., 3:6], np.s_[..., 6]
 OTHER_AXES = ((1, 2), (2, 0), (0, 1))
 
@@ -28,7 +30,7 @@ def from_box(boxes: Floats, local_m: Floats) -> Floats:
     return turned(local_m, boxes[YAW]) + boxes[CENTRE]
 
 
-def holds(boxes: Floats, points_m: Floats, margin_m: ArrayLike = 0.0) -> NDArray[np.bool_]:
+def holds(boxes: Floats, points_m: Floats, margin_m: float | tuple | Floats = 0.0) -> NDArray[np.bool_]:
     return np.asarray((np.abs(to_box(boxes, points_m)) <= boxes[HALF] + margin_m).all(axis=-1))
 
 
@@ -37,7 +39,7 @@ def separations_m(boxes: Floats, start_m: Floats, end_m: Floats) -> Floats:
 
     The largest is their clearance. If they meet, it is negative: the least shift that would part them.
     """
-    first, last = (np.moveaxis(to_box(boxes, point_m), -1, 0) for point_m in (start_m, end_m))
+    first, last = (np.moveaxis(to_box(boxes, end), -1, 0) for end in np.broadcast_arrays(start_m, end_m))
     middle, reach, half = (first + last) / 2, (last - first) / 2, np.moveaxis(boxes[HALF], -1, 0)
     gaps = [np.abs(middle[i]) - np.abs(reach[i]) - half[i] for i in range(3)]
     for i, j in OTHER_AXES:

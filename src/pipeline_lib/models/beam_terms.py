@@ -32,9 +32,9 @@ def beam_terms(
         doubt_m: The standard deviation of each link's forecast position.
 
     Returns:
-        `first` and `second`, each term's paths (links, terms); their product `tx` (links, terms, beams) and
-        `rx` (links, headings, terms, beams); the term's `weight` and `phase_rad` (links, headings, terms); and
-        `swing_rad` (links, terms, 2), which a standard error of the position along x or y adds to that phase.
+        Each term's paths `first` and `second`, and its `weight` (links, terms); the products of their
+        responses `tx` (links, terms, beams) and `rx` (links, headings, terms, beams); its `phase_rad` (links,
+        headings, terms); and `swing_rad` (links, terms, 2), which one `doubt_m` along x or y adds to that.
     """
     links, headings, count, _ = arrival.shape
     tx_phase, tx_factors = codebooks[0].responses(departure)

@@ -136,7 +136,7 @@ def _boxes_ahead(
 def _worst_blockers(
     routes: Routes, met: Encounters, boxes: Floats, group: np.ndarray, moved_m: Floats, tiers: int
 ) -> Floats:
-    """Of each group's nearest box: clearance, sideways clearance, motion, distance from the user, and size."""
+    """Of each group's nearest box: clearance, that from above, motion, distance from the user, and size."""
     box, user_m = boxes[met.link, met.box], routes.points_m[met.link, 0, -1]
     distance_m = np.linalg.norm(box[:, :2] - user_m[:, :2], axis=1)
     facts = np.column_stack(

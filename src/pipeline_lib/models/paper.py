@@ -2,10 +2,18 @@
 
 from typing import Self
 
+import cv2
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 
 DYNAMIC_FEATURES, STATIC_FEATURES, USER_FEATURES = 128, 116, 12
+
+
+def mask_levels(mask: NDArray[np.bool_], size_px: tuple[int, int]) -> NDArray:
+    """From 0 to 255, resized by area so that thin arms survive."""
+    return cv2.resize(mask.view(np.uint8) * np.uint8(255), size_px, interpolation=cv2.INTER_AREA)
 
 
 def _convolution(dimensions: int, inputs: int, outputs: int, kernel: int, stride: int) -> nn.Sequential:

@@ -15,12 +15,11 @@ from pipeline_lib.geometry.boxes import Floats
 from pipeline_lib.geometry.devices import BaseStation
 from pipeline_lib.geometry.hall import Hall
 from pipeline_lib.geometry.poses import rotation, vehicle_rotation
-from pipeline_lib.labelling import load_codebook
 from pipeline_lib.models.beam_terms import beam_terms
 from pipeline_lib.models.candidates import KEPT_PATHS, NO_PATH_DB, Candidates, propose
 from pipeline_lib.models.forecast import forecast
 from pipeline_lib.models.geometry import GeometryNetwork
-from pipeline_lib.radio.settings import Radio
+from pipeline_lib.radio.codebook import Codebook
 from pipeline_lib.settings import Vector
 
 HEADINGS = 12
@@ -86,9 +85,10 @@ class Place:
 class Radios:
     """The arrays at both ends. Without `frequency_hz`, paths are added by their powers."""
 
-    def __init__(self, radio: Radio, frequency_hz: float | None) -> None:
-        self._codebooks = load_codebook(radio.base_station), load_codebook(radio.user)
-        self._timing = radio.sample_period_s, frequency_hz
+    def __init__(
+        self, codebooks: tuple[Codebook, Codebook], sample_period_s: float, frequency_hz: float | None
+    ) -> None:
+        self._codebooks, self._timing = codebooks, (sample_period_s, frequency_hz)
         self.pairs = self._codebooks[0].beams * self._codebooks[1].beams
 
     def inputs(self, links: Prospects, correction: Floats) -> dict[str, Tensor]:

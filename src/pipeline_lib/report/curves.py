@@ -70,7 +70,7 @@ def draw_epochs(runs: Sequence[FinishedRun], path: Path) -> None:
     stages = {"pretraining": "Pretraining", "finetuning": f"With {most:.0%} of the target's labels"}
     rows = list(product(dict.fromkeys(each.run.split for each in runs), stages))
     with new_figure(path, 11, 3.1 * len(rows)) as figure:
-        for part, (split, stage) in zip(figure.subfigures(len(rows)), rows, strict=True):
+        for part, (split, stage) in zip(figure.subfigures(len(rows), squeeze=False)[:, 0], rows, strict=True):
             part.suptitle(f"{stages[stage]}; {SPLIT_TITLES[split]}")
             own = {key[2:]: histories for key, histories in curves.items() if key[:2] == (split, stage)}
             for axes, (name, title) in zip(part.subplots(1, 3), EPOCH_PANELS[stage].items(), strict=True):
@@ -84,7 +84,7 @@ def draw_epochs(runs: Sequence[FinishedRun], path: Path) -> None:
             axes.legend(handles=keys, loc="upper left", bbox_to_anchor=(1, 1))
 
 
-def _draw_curves(axes: Axes, curves: dict[tuple[str, ...], list[list[Row]]], name: str) -> None:
+def _draw_curves(axes: Axes, curves: dict[tuple[str, str], list[list[Row]]], name: str) -> None:
     for (model, links), histories in curves.items():
         if histories[0][0].get(name) is not None:
             points = np.mean(

@@ -67,7 +67,11 @@ class SiteFigures:
         user_m = track.position_m[track.frame == frame][0]
         with new_figure(path, 11, 10 if files.masks else 5) as figure:
             figure.suptitle(f"{self._site.name}, trajectory {name}, frame {frame}")
-            above, *below = figure.subfigures(2, height_ratios=(3, 1)) if files.masks else [figure]
+            above, *below = (
+                np.ravel(figure.subfigures(2, squeeze=False, height_ratios=(3, 1)))
+                if files.masks
+                else [figure]
+            )
             *views, plan = above.subplots(2, 2).flat if files.masks else [above.subplots()]
             bounds_m = raw.description.bounds_m
             if files.masks:

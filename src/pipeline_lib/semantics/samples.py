@@ -87,7 +87,7 @@ def room_samples(folders: Sequence[Path], rooms: Rooms) -> tuple[list[Sample], l
                 remedy = "Set semantics.rooms.size_m, and count metres from a corner of the floor"
                 raise InputError(folder, f"frame {frame} has a box or an antenna outside the room", remedy)
             key = {name: link[name] for name in ("frame", "tx_set", "tx", "rx_set", "rx")}
-            samples.append(Sample(key, hall, boxes[frame], *ends_m, rays))
+            samples.append(Sample(key, hall, boxes[frame], ends_m[0], ends_m[1], rays))
         log.debug("%s: %d links, and %d blocked ones so far", folder, len(export.links), len(samples))
     is_test = [len(sample.boxes) in rooms.test_counts for sample in samples]
     if all(is_test) or not any(is_test):

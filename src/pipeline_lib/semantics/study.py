@@ -173,7 +173,7 @@ class Comparison:
     def _add_decisions(
         self, name: str, is_poor: NDArray, named: NDArray, described: list[Description]
     ) -> None:
-        """A good link stays on the pair that points along the direct line. A poor one turns to its scatterer."""
+        """A good link stays pointed along the direct line. A poor one turns to its scatterer."""
         test, traced = self._test, self._traced
         tx_turns, rx_turns = np.array([(each.tx_rotation, each.rx_rotation) for each in test]).swapaxes(0, 1)
         direct = np.array([(each.rx_m - each.tx_m, each.tx_m - each.rx_m) for each in test])
@@ -182,7 +182,7 @@ class Comparison:
         )
         pairs = np.hstack(
             [
-                pointing_pairs(*ways.swapaxes(0, 1), self._radio, tx_turns, rx_turns)
+                pointing_pairs(ways[:, 0], ways[:, 1], self._radio, tx_turns, rx_turns)
                 for ways in (direct, np.where(is_poor[:, None, None], aimed, direct))
             ]
         )

@@ -4,6 +4,7 @@ An object that stands on a spot and reaches some height hides the whole upright 
 So its footprint is where that line shows the object's class and never the background.
 """
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -12,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pipeline_lib.formats.box_files import NOTHING_SEEN, Sightings
+from pipeline_lib.formats.site_description import SiteDescription
 from pipeline_lib.geometry.boxes import Floats
 from pipeline_lib.sensing.object_settings import Objects
 from pipeline_lib.sensing.stitching import Pixels, Stitcher
@@ -26,6 +28,8 @@ HIDDEN_M = 2.0  # the widest strip of an object that something overhead may hide
 SMALLEST_M2 = 0.3
 JUMP_M = 1.0  # the farthest that an object is followed from one frame to the next
 TRAIL_FRAMES = 12
+
+log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -52,7 +56,7 @@ class Tracker:
 
 
 class ObjectLocator:
-    """Make one for each sequence of frames. A gap in their numbers starts the following of objects anew."""
+    """A gap in the frames' numbers starts the following of objects anew."""
 
     def __init__(
         self, stitcher: Stitcher, bounds_m: tuple[Vector, Vector], classes: Sequence[str], settings: Objects
@@ -68,12 +72,15 @@ class ObjectLocator:
                 pixels = stitcher.locate(np.stack(np.broadcast_arrays(x_m, y_m[:, None], levels_m), axis=-1))
                 label = classes.index(tier.class_name)
                 self._tiers.append((number, label, tier.height_m, pixels.reshape(LEVELS, -1)))
-        self._trackers: list[Tracker] = []
+        self.restart()
+
+    def restart(self) -> None:
+        self._trackers = [Tracker() for _ in self._tiers]
         self._next_frame: int | None = None
 
     def step(self, frame: int, class_map: Pixels, user_m: Floats | None) -> Sightings:
         if frame != self._next_frame:
-            self._trackers = [Tracker() for _ in self._tiers]
+            self.restart()
         self._next_frame = frame + 1
         shown = np.append(class_map, np.uint8(UNSEEN))  # the pixel -1
         parts = [(NOTHING_SEEN.boxes, NOTHING_SEEN.step_m, NOTHING_SEEN.tier)]
@@ -108,3 +115,12 @@ class ObjectLocator:
                 centre_m, half_m = (np.append(each * self._cell_m, height_m / 2) for each in (centre, half))
                 boxes.append([*self._low_m + centre_m, *half_m, np.arctan2(axes[1, 0], axes[0, 0])])
         return np.reshape(boxes, (-1, 7))
+
+
+def object_locator(
+    stitcher: Stitcher, site: SiteDescription, classes: Sequence[str], settings: Objects
+) -> ObjectLocator | None:
+    if site.bounds_m and any(camera.calibration for camera in site.cameras):
+        return ObjectLocator(stitcher, site.bounds_m, classes, settings)
+    log.warning("the cameras are of no use to `geometry` without bounds_m and their calibration")
+    return None

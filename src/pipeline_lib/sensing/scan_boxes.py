@@ -1,17 +1,21 @@
 """A scan as a rectangular hall and the upright boxes in it."""
 
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 import cv2
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
+from pipeline_lib.formats.scans import read_scan
 from pipeline_lib.formats.text_points import Points
 from pipeline_lib.geometry.boxes import CENTRE, HALF, Floats, box_between, holds, to_box, turned
 from pipeline_lib.geometry.hall import Hall
+from pipeline_lib.sensing.scan_fit import check_scan_fits, sample_points
+from pipeline_lib.settings import Vector
 
 SPACING_M = 0.05  # denser scans are thinned to this
 PLANE_M = 0.08  # how far from a surface its points may lie
@@ -25,6 +29,12 @@ OPEN_SHARE = 0.04  # a rectangle is cut in two if the scanners saw past its obje
 MOST_BOXES = 256  # the largest are kept
 
 
+def scan_surfaces(scan: Path, bounds_m: tuple[Vector, Vector] | None) -> tuple[Hall, Floats]:
+    points_m = thinned(read_scan(scan))
+    check_scan_fits(scan, sample_points([points_m]), bounds_m)
+    return fit_boxes(points_m, bounds_m[1][2] if bounds_m else None)
+
+
 def thinned(chunks: Iterable[Points]) -> Points:
     """One point of each cell of SPACING_M, so that memory follows the surfaces' area and not the scan."""
     kept_m, waiting = np.empty((0, 3)), list[Points]()
@@ -36,7 +46,7 @@ def thinned(chunks: Iterable[Points]) -> Points:
 
 
 def fit_boxes(points_m: Points, top_m: float | None = None) -> tuple[Hall, Floats]:
-    """The hall and the boxes (boxes, 7). A ceiling that was not scanned is taken to be at the height `top_m`."""
+    """The hall and the boxes (boxes, 7). An unscanned ceiling is taken to be at the height `top_m`."""
     yaw_rad = _dominant_yaw_rad(points_m)
     points_m = turned(points_m, -yaw_rad)
     limits_m, sides = _hall_limits(points_m, top_m)
@@ -46,7 +56,7 @@ def fit_boxes(points_m: Points, top_m: float | None = None) -> tuple[Hall, Float
     boxes = _object_boxes(points_m[inside.all(axis=1)], points_m, limits_m[0, 2])
     boxes = boxes[np.argsort(-boxes[HALF].sum(axis=1), kind="stable")[:MOST_BOXES]]
     boxes[CENTRE], boxes[:, 6] = turned(boxes[CENTRE], yaw_rad), boxes[:, 6] + yaw_rad
-    return Hall(box_between(*limits_m, yaw_rad), sides), boxes
+    return Hall(box_between(limits_m[0], limits_m[1], yaw_rad), sides), boxes
 
 
 def _one_per_cell(points_m: Points) -> Points:
@@ -126,7 +136,7 @@ def _is_level(points_m: Points) -> NDArray[np.bool_]:
     return np.ptp(points_m[nearest, 2], axis=1) < 1.25 * PLANE_M
 
 
-def _groups(points_m: Points, reach_m: ArrayLike) -> Iterator[Points]:
+def _groups(points_m: Points, reach_m: Vector) -> Iterator[Points]:
     # Cells stand for their points, or a dense scan would have hundreds of pairs for each.
     cells, cell = np.unique(np.floor(3 * points_m / reach_m), axis=0, return_inverse=True)
     pairs = KDTree(cells).query_pairs(3, output_type="ndarray")
@@ -135,12 +145,12 @@ def _groups(points_m: Points, reach_m: ArrayLike) -> Iterator[Points]:
 
 
 def _rectangles(points_m: Points, cover_m: Points, beneath_m: Points) -> Iterator[Floats]:
-    """Flat boxes that hold the points. Seen from above, each shows little `beneath_m` that lacks `cover_m`."""
+    """Flat boxes that hold the points. From above, each shows little `beneath_m` that lacks `cover_m`."""
     for box in (_rectangle(points_m), _rectangle(points_m, square=True)):  # an L's smallest is askew
         counts = np.maximum(np.rint(2 * box[3:5] / CELL_M), 1).astype(int)
         spans_m = np.outer(box[3:5] + 1e-6, (-1, 1))
         own_m, *others_m = (to_box(box, each)[:, :2] for each in (points_m, cover_m, beneath_m))
-        covered, seen_past = (np.histogram2d(*each.T, bins=counts, range=spans_m)[0] > 0 for each in others_m)
+        covered, seen_past = (np.histogramdd(each, counts, spans_m.tolist())[0] > 0 for each in others_m)
         if (is_open := seen_past & ~covered).mean() <= OPEN_SHARE or counts.min() <= 3:
             yield box
             return

@@ -34,7 +34,11 @@ def save_segmenter(segmenter: TrainedSegmenter, path: Path) -> None:
 
 
 def load_segmenter(path: Path) -> TrainedSegmenter:
-    content = load_torch_file(path, KIND)
+    return segmenter_from(load_torch_file(path, KIND), path)
+
+
+def segmenter_from(content: dict[str, Any], path: Path) -> TrainedSegmenter:
+    """From what a segmenter file holds, which a checkpoint also carries."""
     settings = Segmentation.model_validate(content["settings"])
     return TrainedSegmenter(_network(content["weights"], settings, path), settings, content["trained_on"])
 

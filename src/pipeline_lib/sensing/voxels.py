@@ -22,12 +22,16 @@ BLOCK_POINTS = 2**14  # small enough for every temporary to stay in the processo
 
 
 def write_voxels(scan_path: Path, bounds_m: ArrayLike | None, settings: Voxels, output: Path) -> None:
-    """Grid the scan over `bounds_m` (lowest and highest corner), or over its own extent if there are none."""
+    save_voxels(output, *scan_voxels(scan_path, bounds_m, settings))
+
+
+def scan_voxels(scan_path: Path, bounds_m: ArrayLike | None, settings: Voxels) -> tuple[NDArray, ArrayLike]:
+    """The voxels, and their box: `bounds_m` (lowest and highest corner), or the scan's extent."""
     box_m = enclosing_box_m(sample_points(read_scan(scan_path))) if bounds_m is None else bounds_m
     sample = ScanSample()
     voxels = voxelise(sample.collect(read_scan(scan_path)), box_m, settings.grid)
     check_scan_fits(scan_path, sample.points_m, bounds_m)
-    save_voxels(output, voxels, box_m)
+    return voxels, box_m
 
 
 def voxelise(

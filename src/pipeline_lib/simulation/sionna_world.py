@@ -55,7 +55,9 @@ class World:
 
         self._bodies: dict[str, list[Body]] = {}
         for body in scene.bodies:
-            material = tracing.materials.get(body.material, body.material)
+            material = next(
+                (new for old, new in tracing.materials.items() if old == body.material), body.material
+            )
             self._bodies.setdefault(f"made-of-{material}", []).append(replace(body, material=material))
         meshes = {name: self._mesh(name, bodies) for name, bodies in self._bodies.items()}
         self.meshes: dict[int, Any] = {mesh_numbers(mi.ShapePtr(mesh))[0]: mesh for mesh in meshes.values()}

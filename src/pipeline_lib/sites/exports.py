@@ -7,6 +7,8 @@ import pyarrow as pa
 from pipeline_lib.formats.insite.study import read_export
 from pipeline_lib.formats.raw_site import RawTrajectory
 from pipeline_lib.formats.ray_table import RayTable
+from pipeline_lib.sites.recording import Recording
+from pipeline_lib.sites.user_links import user_links
 
 
 def read_rays(trajectory: RawTrajectory) -> Iterator[RayTable]:
@@ -23,3 +25,9 @@ def exported_links(trajectory: RawTrajectory) -> pa.Table | None:
     return (
         pa.concat_tables(batch.links for batch in read_rays(trajectory)) if trajectory.ray_files() else None
     )
+
+
+def recording(trajectory: RawTrajectory, with_rays: bool) -> Recording:
+    """Rays are slow to read, and needed only for positions that are declared nowhere else."""
+    links = exported_links(trajectory) if with_rays else None
+    return Recording(trajectory, None if links is None else user_links(trajectory, links))

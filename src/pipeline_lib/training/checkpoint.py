@@ -5,10 +5,18 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import torch
+
+from pipeline_lib.errors import InputError
+from pipeline_lib.labelling import load_codebook
+from pipeline_lib.radio.codebook import Codebook
+from pipeline_lib.radio.settings import Radio
+from pipeline_lib.sensing.segment_file import KIND as SEGMENTER
+from pipeline_lib.sensing.segment_file import TrainedSegmenter, segmenter_from
 from pipeline_lib.torch_files import load_torch_file, save_torch_file
 from pipeline_lib.training.examples import Examples, Site
 from pipeline_lib.training.predictors import NETWORKS, Network
-from pipeline_lib.training.views import site_views
+from pipeline_lib.training.views import station_views
 
 KIND = "checkpoint"
 
@@ -27,9 +35,39 @@ def save_checkpoint(path: Path, network: Network, description: dict[str, Any]) -
 def load_checkpoint(path: Path) -> tuple[Network, dict[str, Any]]:
     """The network, ready to predict, and everything else that the checkpoint says."""
     description = load_torch_file(path, KIND)
+    description["settings"]["model"]["name"] = description["model"]  # release 0.1 had only one
     network = NETWORKS[description["model"]](**description["network"])
     network.load_state_dict(description.pop("weights"))
     return network.eval(), description
+
+
+def carried_along(segmenter: Path | None, radio: Radio) -> dict[str, Any]:
+    """What prediction needs from other files, so that a checkpoint works without them."""
+    arrays = {"base_station": radio.base_station, "user": radio.user}
+    weights = {end: load_codebook(array).weights for end, array in arrays.items() if array.codebook_file}
+    return {
+        "segmenter": segmenter and load_torch_file(segmenter, SEGMENTER),
+        "codebooks": {end: torch.from_numpy(each) for end, each in weights.items()},
+    }
+
+
+def stored_codebooks(description: dict[str, Any]) -> tuple[Codebook, Codebook]:
+    radio, stored = Radio(**description["radio"]), description.get("codebooks", {})
+    tx, rx = (
+        Codebook(array.shape, (stored[end].numpy(),)) if end in stored else load_codebook(array)
+        for end, array in (("base_station", radio.base_station), ("user", radio.user))
+    )
+    return tx, rx
+
+
+def stored_segmenter(description: dict[str, Any], path: Path) -> TrainedSegmenter | None:
+    """None if the predictor uses no cameras."""
+    if not description.get("segmentation"):
+        return None
+    if not description.get("segmenter"):
+        cause = "it uses cameras but carries no segmenter, as pretrained ones and those of release 0.1 do not"
+        raise InputError(path, cause, "Use a checkpoint that this release wrote to results/finetune")
+    return segmenter_from(description["segmenter"], path)
 
 
 def describe_sites(examples: Examples) -> dict[str, dict[str, Any]]:
@@ -38,7 +76,7 @@ def describe_sites(examples: Examples) -> dict[str, dict[str, Any]]:
 
 
 def _describe(site: Site, positions: str) -> dict[str, Any]:
-    origins_m, axes = site_views(site, positions)
+    origins_m, axes = station_views(site.files.name, site.stations, positions)
     return {
         "simulated_by": site.facts["simulated_by"],
         "label_method": site.facts["method"],

@@ -54,9 +54,9 @@ class Site:
     facts: dict[str, Any]  # its tracks' and labels' metadata; the method is sweep if any label is measured
     outages: int
 
-    @property
-    def station_positions_m(self) -> NDArray[np.float64]:
-        return np.array([station.position_m or (np.nan,) * 3 for station in self.stations])
+
+def station_positions_m(stations: Sequence[BaseStation]) -> NDArray[np.float64]:
+    return np.array([station.position_m or (np.nan,) * 3 for station in stations])
 
 
 class Examples:

@@ -11,6 +11,7 @@ from torch import Tensor
 
 from pipeline_lib.formats.box_files import NOTHING_SEEN, ObjectFile, read_surfaces
 from pipeline_lib.geometry.boxes import Floats
+from pipeline_lib.labelling import load_codebooks
 from pipeline_lib.models.geometry import GeometryNetwork
 from pipeline_lib.models.memory import LabelMemory
 from pipeline_lib.models.prospects import CORRECTION_SIZE, HEADINGS, NOISES, Place, Prospects, Radios, chances
@@ -25,7 +26,7 @@ SHARP, MILD, SOFT = 30.0, 8.0, 2.0
 
 
 class GeometryScorer:
-    """`corrections` holds one for each base station of each site, shape (sites, stations, CORRECTION_SIZE)."""
+    """`corrections` has the shape (sites, stations, CORRECTION_SIZE)."""
 
     device = torch.device("cpu")
 
@@ -35,7 +36,8 @@ class GeometryScorer:
         sites = examples.sites
         self._measured = np.array([site.facts["method"] == "sweep" for site in sites])
         # No survey of a real site is good to the millimetres that phases need.
-        self._radios = Radios(radio, None if self._measured.any() else examples.model.frequency_hz)
+        frequency_hz = None if self._measured.any() else examples.model.frequency_hz
+        self._radios = Radios(load_codebooks(radio), radio.sample_period_s, frequency_hz)
         network.fit_codebook(self._radios.pairs)
         network.pair_bias.requires_grad_(bool(self._measured.all()))
         self.corrections = np.zeros((len(sites), max(len(site.stations) for site in sites), CORRECTION_SIZE))
@@ -51,7 +53,7 @@ class GeometryScorer:
         self._training_links = 1
 
     def calibrate(self, labelled: Rows, only_measured: bool) -> None:
-        """Correct each base station from the links of these windows, whose candidates are then kept at hand."""
+        """Correct each base station from these windows' links, whose candidates are then kept at hand."""
         links = self.examples.links_of(np.sort(labelled))
         self._held = self._link_keys(links), self._prospects(links)
         site = self.examples.frames.site[links.window]
@@ -104,7 +106,7 @@ class GeometryScorer:
             yield self._score(part := links[start : start + LINKS_PER_CALL]), part
 
     def loss(self, scores: Tensor, links: Links) -> Tensor:
-        """The cross entropy against the labels' powers, and a prior that keeps a few labels from doing much."""
+        """The cross entropy against the labels' powers, and a prior that holds a few labels back."""
         moved = sum(
             (getattr(self.network, name) - first).square().sum() for name, first in self._prior.items()
         )

@@ -4,6 +4,7 @@ import copy
 import logging
 import math
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any, Protocol
 
 import numpy as np
@@ -110,7 +111,7 @@ def new_optimiser(network: torch.nn.Module) -> torch.optim.Optimizer:
 def train_epoch(
     scorer: Scorer, optimiser: torch.optim.Optimizer, windows: Rows, training: Training, epoch: int, seed: int
 ) -> dict[str, float]:
-    """One pass over `windows`, with a warm-up and then a cosine fall of the rate. Returns the steps' means."""
+    """One pass over `windows`, with a warm-up and then a cosine fall of the rate. Returns mean figures."""
     generator = np.random.default_rng([seed, epoch])  # so a resumed run needs no saved random state
     parts = batches(generator.permutation(windows), training.batch_windows)
     figures = []
@@ -129,17 +130,32 @@ def train_epoch(
     return dict(zip(("training_loss", "training_top1"), np.mean(figures, axis=0).tolist(), strict=True))
 
 
+@dataclass(frozen=True)
+class Ranking:
+    """Each link's likeliest pairs and their probabilities, that of its best pair, and the figures of all."""
+
+    pairs: np.ndarray
+    chances: np.ndarray
+    best_chance: np.ndarray
+    figures: dict[str, Any]
+
+
 def evaluate(scorer: Scorer, windows: Rows, exact: bool = False) -> dict[str, Any]:
     """The loss and top-k accuracies over the links of `windows`."""
-    return rank(scorer, windows, max(TOP_K), exact)[1]
+    return rank(scorer, windows, max(TOP_K), exact).figures
 
 
-def rank(scorer: Scorer, windows: Rows, count: int, exact: bool = True) -> tuple[np.ndarray, dict[str, Any]]:
-    """The `count` likeliest pairs of each link of `windows`, and their figures."""
+def held_out_chances(scorer: Scorer, windows: Rows) -> list[float]:
+    return np.sort(rank(scorer, windows, 1, exact=False).best_chance).tolist()
+
+
+def rank(scorer: Scorer, windows: Rows, count: int, exact: bool = True) -> Ranking:
     parts, total_loss = [], 0.0
     for scores, links in scorer.scores(batches(windows, EVALUATION_WINDOWS), exact):
-        parts.append(scores.topk(min(count, scores.shape[1])).indices.cpu().numpy())
+        pairs = scores.topk(min(count, scores.shape[1])).indices.cpu().numpy()
+        chances, row = scores.softmax(dim=1).cpu().numpy(), np.arange(len(links))
+        parts.append((pairs, chances[row[:, None], pairs], chances[row, links.pairs[:, 0]]))
         total_loss += scorer.loss(scores, links).item() * len(links)
-    ranked = np.concatenate(parts)
-    figures = top_k(ranked, scorer.examples.links_of(windows).pairs[:, 0])
-    return ranked, figures | {"loss": total_loss / len(ranked)}
+    pairs, chances, best_chance = map(np.concatenate, zip(*parts, strict=True))
+    figures = top_k(pairs, scorer.examples.links_of(windows).pairs[:, 0])
+    return Ranking(pairs, chances, best_chance, figures | {"loss": total_loss / len(pairs)})

@@ -9,7 +9,6 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
-import cv2
 import numpy as np
 import torch
 from numpy.typing import NDArray
@@ -18,7 +17,7 @@ from torch import Tensor
 from pipeline_lib.formats.frame_stack import FrameStack
 from pipeline_lib.formats.voxel_file import read_voxels
 from pipeline_lib.hardware import fast_bfloat16, pick_device
-from pipeline_lib.models.paper import DYNAMIC_FEATURES, STATIC_FEATURES, PaperNetwork
+from pipeline_lib.models.paper import DYNAMIC_FEATURES, STATIC_FEATURES, PaperNetwork, mask_levels
 from pipeline_lib.training.examples import EVALUATION_WINDOWS, Examples, Links, Rows, batches
 from pipeline_lib.training.settings import Training
 from pipeline_lib.training.views import Views
@@ -190,5 +189,4 @@ class PaperScorer:
         frames = self.examples.frames
         stack = self._stacks[frames.site[row]][frames.trajectory[row]]
         assert stack is not None
-        mask = stack[int(frames.number[row])].view(np.uint8) * np.uint8(255)
-        return cv2.resize(mask, self.examples.model.mask_px, interpolation=cv2.INTER_AREA)
+        return mask_levels(stack[int(frames.number[row])], self.examples.model.mask_px)

@@ -12,7 +12,7 @@ from pipeline_lib.resume import ResumeFile
 from pipeline_lib.training.checkpoint import describe_sites, save_checkpoint
 from pipeline_lib.training.compatibility import check_frame_rates
 from pipeline_lib.training.examples import Examples
-from pipeline_lib.training.loop import fit
+from pipeline_lib.training.loop import fit, held_out_chances
 from pipeline_lib.training.predictors import new_network, new_scorer, ready_to_learn
 from pipeline_lib.training.settings import PreparedSite, Split, Training
 from pipeline_lib.training.splits import split_sources
@@ -38,13 +38,15 @@ def pretrain(
     torch.manual_seed(seed)
     network = new_network(examples, len((prepared_with.get("objects") or {}).get("tiers", ())))
     scorer = new_scorer(network, examples, training, prepared_with)
-    validation = fit(scorer, *ready_to_learn(scorer, windows, validation_windows), training, seed, resume)
+    windows, validation_windows = ready_to_learn(scorer, windows, validation_windows)
+    validation = fit(scorer, windows, validation_windows, training, seed, resume)
     log.info("kept epoch %(epoch)d: top-1 %(top1).3f on %(links)d held-out source links", validation)
     settings = {"model": model, "split": split, "pretrain": training}
     description = {
         "settings": {name: value.model_dump(mode="json") for name, value in settings.items()}
         | {"seed": seed},
         "sources": sites,
+        "held_out_chances": {"sources": held_out_chances(scorer, validation_windows)},
         "snapshots": validation.pop("snapshots"),
         "pretraining": validation,
         "validation": {name: value for name, value in validation.items() if name != "history"},

@@ -10,6 +10,7 @@ import torch
 
 from pipeline_lib.atomic import atomic_path
 from pipeline_lib.evaluation.accuracy import TOP_K, top_k
+from pipeline_lib.evaluation.confidence import REPORTED_COVERAGE, least_chance, sweep_sizes
 from pipeline_lib.evaluation.pointing import direct_pointing
 from pipeline_lib.evaluation.segmentation import segmentation_figures
 from pipeline_lib.formats.prediction_table import RANKED_PAIRS, write_predictions
@@ -17,11 +18,11 @@ from pipeline_lib.models.paper import PaperNetwork
 from pipeline_lib.models.settings import Model
 from pipeline_lib.radio.settings import Radio
 from pipeline_lib.resume import ResumeFile
-from pipeline_lib.training.checkpoint import describe_sites, load_checkpoint, save_checkpoint
+from pipeline_lib.training.checkpoint import carried_along, describe_sites, load_checkpoint, save_checkpoint
 from pipeline_lib.training.compatibility import check_frame_rates
 from pipeline_lib.training.examples import Examples, Links
 from pipeline_lib.training.geometry_scorer import GeometryScorer
-from pipeline_lib.training.loop import evaluate, fit, rank, score_snapshots
+from pipeline_lib.training.loop import evaluate, fit, held_out_chances, rank, score_snapshots
 from pipeline_lib.training.predictors import Network, head_stations, new_network, new_scorer, ready_to_learn
 from pipeline_lib.training.settings import Finetuning, PreparedSite, Split
 from pipeline_lib.training.splits import split_target
@@ -38,6 +39,7 @@ class Transfer:
     summary: Path
     predictions: Path
     resume: ResumeFile
+    segmenter: Path | None = None
 
     def finetune(self, pretrained: Path) -> None:
         network, description = load_checkpoint(pretrained)
@@ -64,16 +66,21 @@ class Transfer:
         scorer = new_scorer(network, examples, self.finetuning, description)
         links, test = examples.links_of(test_windows), {}
         snapshots = description.pop("snapshots", {})
+        held_out = description.setdefault("held_out_chances", {})
         if len(windows):
             if description["sources"]:
                 test["pretrained"] = evaluate(scorer, test_windows, exact=True)
             ready = ready_to_learn(scorer, windows, validation, split)
             tuned = fit(scorer, *ready, self.finetuning, self.seed, self.resume)
             snapshots = tuned.pop("snapshots")
+            if isinstance(network, PaperNetwork):  # it is tuned too far for the sources to vouch for it
+                held_out.clear()
+            held_out["target"] = held_out_chances(scorer, ready[1])
             description |= {"finetuning": tuned, "validation": {k: tuned[k] for k in tuned if k != "history"}}
-        ranked, test["finetuned" if len(windows) else "pretrained"] = rank(scorer, test_windows, RANKED_PAIRS)
+        ranking, radio = rank(scorer, test_windows, RANKED_PAIRS), Radio(**description["radio"])
+        test["finetuned" if len(windows) else "pretrained"] = ranking.figures
         if site.facts["method"] != "sweep":  # a measured codebook's directions are not known
-            pointed = direct_pointing(examples, links, Radio(**description["radio"]), max(TOP_K))
+            pointed = direct_pointing(examples, links, radio, max(TOP_K))
             test["direct_pointing"] = top_k(pointed, links.pairs[:, 0])
 
         frames = {"labelled": len(windows) + len(validation), "test": len(test_windows)}
@@ -91,8 +98,11 @@ class Transfer:
         description |= {"target": describe_sites(examples), "figures": figures}
         if isinstance(scorer, GeometryScorer):
             description["corrections"] = scorer.corrections[0].tolist()
-        save_checkpoint(self.checkpoint, network, description)
-        write_predictions(self.predictions, _link_columns(examples, links), ranked)
+        save_checkpoint(self.checkpoint, network, description | carried_along(self.segmenter, radio))
+        sizes = sweep_sizes(ranking.chances, least_chance(held_out.values(), REPORTED_COVERAGE))
+        write_predictions(
+            self.predictions, _link_columns(examples, links) | {"sweep_size": sizes}, ranking.pairs
+        )
         training = {stage: description.get(stage) for stage in ("pretraining", "finetuning")}
         with atomic_path(self.summary) as partial:
             partial.write_text(json.dumps({"format_version": SUMMARY_VERSION} | figures | training, indent=2))
