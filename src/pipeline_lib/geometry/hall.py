@@ -70,7 +70,7 @@ class Hall:
             shares = (plane_m - start_m[..., None, :]) / line_m[..., None, :]
         shares = np.where(turn < np.abs(steps), shares, np.inf)
         sides = np.broadcast_to(2 * np.arange(3) + ((steps > 0) ^ (turn % 2 > 0)), shares.shape)
-        flat = (*shares.shape[:-2], -1)
+        flat = (*shares.shape[:-2], 3 * slots)
         order = shares.reshape(flat).argsort(axis=-1)[..., :slots]
         shares, sides = (np.take_along_axis(each.reshape(flat), order, -1) for each in (shares, sides))
         unfolded_m = start_m[..., None, :] + shares.clip(max=1)[..., None] * line_m[..., None, :]

@@ -5,7 +5,6 @@ Everything is in the hall's axes. Ends have the shape (links, 3), and boxes (lin
 
 from dataclasses import dataclass, fields
 from enum import IntEnum
-from itertools import product
 from typing import Self
 
 import numpy as np
@@ -19,8 +18,9 @@ from pipeline_lib.geometry.boxes import (
     from_box,
     mirror_points,
     separations_m,
+    to_box,
 )
-from pipeline_lib.geometry.hall import Hall
+from pipeline_lib.geometry.hall import Hall, Lattice
 
 TURNS = 3  # the most of any path
 OFF_SURFACE_M = 0.6  # a box is not known well enough to rule out a point this near its face or edge
@@ -85,9 +85,8 @@ def hall_routes(hall: Hall, tx_m: Floats, rx_m: Floats, count: int) -> Routes:
 def face_routes(
     hall: Hall, boxes: Floats, tx_m: Floats, rx_m: Floats, count: int, bounces: int = 1
 ) -> Routes:
-    """Reflections in a box, with at most one bounce in the hall before, one after, and `bounces` in all."""
-    both = np.array(list(product(hall.lattice(1), repeat=2)))
-    before, after = both[np.abs(both).sum(axis=(1, 2)) <= bounces].swapaxes(0, 1)
+    """Reflections in one box, with up to `bounces` in the hall before and after."""
+    before, after = _bounces_around(hall, bounces)
     tx_images_m, rx_images_m = hall.images(tx_m[:, None], before), hall.images(rx_m[:, None], after)
     local_m, length_m, margin_m = mirror_points(
         *(
@@ -99,11 +98,32 @@ def face_routes(
     chosen, exists = _cheapest(length_m * stretch, margin_m, count)
     link, image, box, _ = chosen
     point_m = from_box(boxes[link, box], local_m[chosen]).clip(*hall.limits_m)
-    first_m, first_side = hall.bounces(tx_m[:, None], point_m, before[image], 1)
-    last_m, last_side = hall.bounces(point_m, rx_m[:, None], after[image], 1)
-    points_m = np.concatenate([first_m, point_m[:, :, None], last_m], axis=2)
-    turns = np.dstack([TURN_OF_SIDE[first_side], np.full(box.shape, Turn.FACE), TURN_OF_SIDE[last_side]])
+    points_m, turns = _with_bounces(hall, tx_m, rx_m, point_m[:, :, None], before[image], after[image])
     return _routes(tx_m, rx_m, points_m, turns, box, margin_m[chosen], exists)
+
+
+def two_face_routes(hall: Hall, boxes: Floats, tx_m: Floats, rx_m: Floats) -> Routes:
+    """Of a single link: all reflections in two boxes in a row, with up to one bounce in the hall.
+
+    Such a path's `box` is the first, and it meets the second at a clearance of 0.
+    """
+    (own,), (before, after) = boxes, _bounces_around(hall, 1)
+    tx_images_m, rx_images_m = hall.images(tx_m, before), hall.images(rx_m, after)
+    local_m = to_box(own, tx_images_m[:, None])[:, :, None]
+    mirrored_m = local_m + 2 * np.eye(3) * (np.sign(local_m) * own[HALF][:, None] - local_m)
+    sources_m = from_box(own[:, None], mirrored_m)[..., None, :]
+    local_m, length_m, margin_m = mirror_points(own, sources_m, rx_images_m[:, None, None, None])
+    image, box, axis, second, _ = found = (np.isfinite(length_m) & (margin_m > 0)).nonzero()
+    second_m = from_box(own[second], local_m[found])
+    local_m, length_m, margin_m = (
+        each[np.arange(len(box)), axis] for each in mirror_points(own[box], tx_images_m[image], second_m)
+    )
+    kept = np.isfinite(length_m) & (margin_m > 0) & (box != second)
+    faces_m = np.stack([from_box(own[box], local_m), second_m], axis=1)[None, kept].clip(*hall.limits_m)
+    points_m, turns = _with_bounces(
+        hall, tx_m, rx_m, faces_m, before[image[None, kept]], after[image[None, kept]]
+    )
+    return _routes(tx_m, rx_m, points_m, turns, box[None, kept], margin_m[None, kept], kept[None, kept])
 
 
 def edge_routes(hall: Hall, boxes: Floats, tx_m: Floats, rx_m: Floats, count: int) -> Routes:
@@ -137,6 +157,25 @@ def encounters(hall: Hall, routes: Routes, boxes: Floats) -> Encounters:
     )
 
 
+def _bounces_around(hall: Hall, most: int) -> tuple[Lattice, Lattice]:
+    """Every way to share up to `most` bounces between the first and the last leg."""
+    lattice = hall.lattice(most)
+    counts = np.abs(lattice).sum(axis=1)
+    before, after = (counts[:, None] + counts <= most).nonzero()
+    return lattice[before], lattice[after]
+
+
+def _with_bounces(
+    hall: Hall, tx_m: Floats, rx_m: Floats, faces_m: Floats, before: Lattice, after: Lattice
+) -> tuple[Floats, NDArray]:
+    """The points and the turns of paths by `faces_m` (links, paths, faces, 3), with empty slots among them."""
+    slots = TURNS - faces_m.shape[2]
+    first_m, first_sides = hall.bounces(tx_m[:, None], faces_m[:, :, 0], before, slots)
+    last_m, last_sides = hall.bounces(faces_m[:, :, -1], rx_m[:, None], after, slots)
+    turns = TURN_OF_SIDE[first_sides], np.full(faces_m.shape[:3], Turn.FACE), TURN_OF_SIDE[last_sides]
+    return np.concatenate([first_m, faces_m, last_m], axis=2), np.dstack(turns)
+
+
 def _may_meet(start_m: Floats, leg_m: Floats, boxes: Floats) -> NDArray[np.bool_]:
     """Whether each leg nears the circle around each box and the span of its heights, (links, legs, boxes)."""
     middle_m, length_m = start_m + leg_m / 2, np.hypot(leg_m[..., :1], leg_m[..., 1:2])
@@ -165,7 +204,7 @@ def _cheapest(cost: Floats, margin_m: Floats, count: int) -> tuple[tuple[NDArray
 
 
 def _routes(tx_m: Floats, rx_m: Floats, points_m: Floats, turns: NDArray, *rest: NDArray) -> Routes:
-    order = np.argsort(turns == Turn.NONE, axis=2, kind="stable")
+    order = np.argsort(turns == Turn.NONE, axis=2, kind="stable")[..., :TURNS]
     turns = np.take_along_axis(turns, order, axis=2)
     lines_m = np.empty((*turns.shape[:2], TURNS + 2, 3))
     lines_m[:, :, 0], lines_m[:, :, 1:] = tx_m[:, None], rx_m[:, None, None]

@@ -12,11 +12,13 @@ from pipeline_lib.geometry.multipath import (
     encounters,
     face_routes,
     hall_routes,
+    two_face_routes,
 )
 from pipeline_lib.semantics.paper_features import Description
 from pipeline_lib.semantics.samples import Sample
 
-HALL_PATHS, FACE_PATHS, EDGE_PATHS = 63, 48, 48
+HALL_PATHS, FACE_PATHS, EDGE_PATHS = 63, 96, 48
+GRAZE_M = 1e-4  # a path that only touches a box is clear of it
 FAINTEST_DB = -50.0  # below the unblocked direct path
 
 
@@ -27,12 +29,13 @@ def describe(sample: Sample) -> Description:
     routes = Routes.joined(
         hall_routes(hall, *link[1:], HALL_PATHS),
         face_routes(hall, *link, FACE_PATHS, bounces=2),
+        two_face_routes(hall, *link),
         edge_routes(hall, *link, EDGE_PATHS),
     )
     free, met = free_paths(routes), encounters(hall, routes, boxes[None])
     clearance_m = np.full(routes.exists.shape[1], FAR_M)
     np.minimum.at(clearance_m, met.path, met.clearance_m)
-    slack_m = np.where(routes.exists[0], np.minimum(clearance_m, routes.margin_m[0]), -FAR_M)
+    slack_m = np.where(routes.exists[0], np.minimum(clearance_m, routes.margin_m[0]) + GRAZE_M, -FAR_M)
     free_db = free.gain_db[0] - free.gain_db[0, 0]
     gain_db = np.where(slack_m > 0, free_db, FAINTEST_DB).clip(min=FAINTEST_DB)
     over_edge = routes.turns[0, :, 0] == Turn.EDGE
