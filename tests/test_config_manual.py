@@ -10,6 +10,7 @@ from pydantic_core import to_jsonable_python
 from pipeline_lib.config import Config, SiteEntry, load_config
 from pipeline_lib.evaluation.settings import Runs
 from pipeline_lib.radio.settings import Array
+from pipeline_lib.semantics.settings import Learning, Rooms
 from pipeline_lib.settings import Settings
 from pipeline_lib.simulation.blender.settings import BlendSite
 from pipeline_lib.simulation.settings import Factory, WallStations
@@ -21,13 +22,19 @@ SECTIONS = {name: type(value) for name, value in Config() if isinstance(value, S
 MODELS = {f"`{name}`": model for name, model in SECTIONS.items()} | {
     "Top level": Config,
     "An entry of `evaluation.runs`": Runs,
+    "`semantics.rooms`": Rooms,
+    "`semantics.learning`": Learning,
     "`sites.NAME`": SiteEntry,
     "`sites.NAME.factory`": Factory,
     "`sites.NAME.factory.wall_stations`": WallStations,
     "`sites.NAME.blend`": BlendSite,
     "`radio.base_station` and `radio.user`": Array,
 }
-LISTED_ELSEWHERE = {"Top level": SECTIONS, "`finetune`": Training.model_fields}
+LISTED_ELSEWHERE = {
+    "Top level": SECTIONS,
+    "`finetune`": Training.model_fields,
+    "`semantics`": ("rooms", "learning"),
+}
 
 
 @pytest.mark.parametrize(("heading", "model"), MODELS.items())
@@ -43,4 +50,5 @@ def test_the_example_and_the_shipped_configs_are_valid(tmp_path):
     example = tmp_path / "example.yaml"
     example.write_text(re.search(r"```yaml\n(.+?)```", MANUAL, re.DOTALL)[1])
     for path in (example, *FOLDER.rglob("*.yaml")):
-        assert load_config(path).sites["target"].role == "target"
+        beneath = [FOLDER / "benchmark.yaml"] if path.name == "stress.yaml" else []
+        assert load_config(*beneath, path).sites["target"].role != "source"

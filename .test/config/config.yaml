@@ -16,6 +16,11 @@ radio: {base_station: {shape: [4, 2]}, user: {shape: [2, 1]}}
 model: {window: 3, horizon: 1, mask_px: [48, 32], lstm_width: 16}
 pretrain: {epochs: 2}
 finetune: {epochs: 2}
+geometry: {pretrain_epochs: 1, finetune_epochs: 2}
+semantics:
+  rooms: {training_samples: 14, test_samples: 3, training_counts: [6], test_counts: [8]}
+  learning: {epochs: 2}
+  site_frame_step: 2
 evaluation:
   runs: [{label_fractions: [0, 0.3]}]
-  extended_runs: [{models: [position_only, one_source], label_fractions: [0]}, {models: [paper], splits: [random], label_fractions: [0.3]}]
+  extended_runs: [{models: [position_only, one_source, geometry_no_scan], label_fractions: [0]}, {models: [paper], splits: [random], label_fractions: [0.3]}]

@@ -13,7 +13,7 @@ sites:
     description: {deepsense: {scenario: 1}}
 
 radio:
-  base_station: {shape: [16, 1], oversampling: [4, 1]} # the 64 measured beams
+  base_station: {shape: [16, 1], sector: {beams: 64}} # the 64 measured beams, over 90 degrees
   user: {shape: [1, 1]}
 
 model:

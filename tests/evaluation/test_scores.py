@@ -21,16 +21,21 @@ def test_link_scores_equal_a_plain_loop(seed, pairs):
     generator = np.random.default_rng(seed)
     power = generator.uniform(1, 3, (5, pairs))
     ranked = generator.permuted(np.tile(np.arange(pairs), (5, 1)), axis=1)
-    for scores, order, own in zip(link_scores(ranked, truth_of(power)), ranked, power, strict=True):
+    for scores, order, own in zip(
+        link_scores(ranked, truth_of(power), np.full(5, 2)), ranked, power, strict=True
+    ):
         rates = np.log2(1 + own)
         reached = [max(rates[order[:swept]]) / max(rates) for swept in range(1, pairs + 1)]
         tops = [own.argmax() in order[:k] for k in (1, 5, 10)]
         within_1db = 10 * np.log10(max(own) / own[order[0]]) <= 1
-        assert scores.tolist() == pytest.approx([*map(float, tops), reached[0], float(within_1db), *reached])
+        swept = [float(own.argmax() in order[:2]), 2]
+        assert scores.tolist() == pytest.approx(
+            [*map(float, tops), reached[0], float(within_1db), *swept, *reached]
+        )
 
 
 def test_no_prediction_reaches_nothing():
-    assert not link_scores(np.array([[-1, -1]]), truth_of(np.array([[1.0, 2.0]]))).any()
+    assert not np.nansum(link_scores(np.array([[-1, -1]]), truth_of(np.array([[1.0, 2.0]]))))
 
 
 def test_the_sweep_is_the_shortest_that_reaches_95_percent():
@@ -78,7 +83,7 @@ def test_the_mean_weighs_sites_equally_and_one_trajectory_gives_no_interval():
 
 
 def test_runs_are_listed_once_and_nothing_is_trained_from_scratch_on_no_labels():
-    grid = Runs(label_fractions=(0, 0.1))
+    grid = Runs(models=("paper", "scratch"), label_fractions=(0, 0.1))
     runs = Evaluation(runs=(grid,), extended_runs=(grid,)).each_run(extended=True)
     assert [(run.model, run.label_fraction) for run in runs] == [
         ("paper", 0),

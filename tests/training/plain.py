@@ -17,7 +17,9 @@ def window_inputs(examples, window):
         for number in frames.number
     ]
     return (
-        torch.tensor(frames.position_m - site.station_positions_m.mean(axis=0)).float(),
+        torch.tensor(
+            frames.position_m - np.mean([each.position_m for each in site.stations], axis=0)
+        ).float(),
         torch.tensor(np.array(masks))[:, None] / 255,
         torch.tensor(read_voxels(site.files.voxels)).permute(3, 0, 1, 2),
     )

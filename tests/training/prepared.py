@@ -19,7 +19,7 @@ from pipeline_lib.training.settings import PreparedSite, PreparedTrajectory
 RADIO = Radio(base_station={"shape": (4, 1)}, user={"shape": (2, 1)})
 PAIRS = 8
 ROUTE_M = 20.0
-MODEL = Model(window=3, horizon=2, mask_px=(24, 16), lstm_width=32)
+MODEL = Model(name="paper", window=3, horizon=2, mask_px=(24, 16), lstm_width=32)
 
 
 def best_pair(x_m, station, shift=0):

@@ -4,9 +4,9 @@ import torch
 
 from pipeline_lib.models.paper import PaperNetwork
 from pipeline_lib.training.examples import Examples
-from pipeline_lib.training.loop import match_frequencies, new_optimiser, train_epoch
+from pipeline_lib.training.loop import new_optimiser, train_epoch
 from pipeline_lib.training.paper_scorer import PaperScorer
-from pipeline_lib.training.pretrain import new_network
+from pipeline_lib.training.predictors import new_network
 from pipeline_lib.training.settings import Training
 from tests.training.plain import plain_scores
 from tests.training.prepared import MODEL, prepared_site
@@ -85,7 +85,7 @@ def test_fine_tuning_moves_neither_the_frozen_weights_nor_their_statistics(examp
 
 def test_training_starts_from_the_labels_frequencies(examples, network):
     scorer = PaperScorer(network, examples, FLOAT32)
-    match_frequencies(scorer, examples.windows)
+    scorer.match_frequencies(examples.windows)
     ((scores, links),) = scorer.scores([examples.windows])
     for station in (0, 1):
         own = links.station == station

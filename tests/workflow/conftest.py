@@ -1,4 +1,4 @@
-"""Two finished runs of the tiny study, made once however many processes run the tests."""
+"""Finished runs of the tiny study, made once however many processes run the tests."""
 
 import shutil
 
@@ -22,7 +22,7 @@ def made_once(tmp_path_factory, worker_id, name, make):
 @pytest.fixture(scope="session")
 def simulated(tmp_path_factory, worker_id):
     def make(folder):
-        folder.configure()
+        folder.configure(model={"name": "paper"})
         return folder.run()
 
     return made_once(tmp_path_factory, worker_id, "simulated study", make)
@@ -48,3 +48,15 @@ def supplied(tmp_path_factory, worker_id, simulated):
 def study(supplied, tmp_path):
     """A finished study to change. It is a copy, so every test also moves the working folder."""
     return supplied.copy(tmp_path / "study")
+
+
+@pytest.fixture(scope="session")
+def geometric(tmp_path_factory, worker_id, supplied):
+    """The user's own folders again, with the default predictor."""
+
+    def make(folder):
+        copy = supplied.copy(folder.path)
+        copy.configure(model={"name": "geometry"})
+        return copy.run(cores=1)
+
+    return made_once(tmp_path_factory, worker_id, "geometric study", make)

@@ -33,7 +33,7 @@ def metrics(folder, scope="", **wanted):
 def test_models_and_baselines_are_scored_on_the_same_links(evaluated):
     assert (evaluated.path / "results/evaluation/metrics.csv").read_text().startswith(DESIGN_COLUMNS)
     rows = {row["model"]: row for row in metrics(evaluated, subset="all", tx="", label_fraction="0.3")}
-    assert set(rows) == BASELINES | {"paper", "scratch"}
+    assert set(rows) == BASELINES | {"geometry", "paper", "scratch"}
     test = json.loads(
         (evaluated.path / "results/runs/paper/trajectory/target/0.3/0/figures.json").read_text()
     )
@@ -41,6 +41,7 @@ def test_models_and_baselines_are_scored_on_the_same_links(evaluated):
         assert float(rows[model]["top1"]) == pytest.approx(test["test"][name]["top1"], abs=1e-6)
     assert {int(row["links"]) for row in metrics(evaluated, subset="all", tx="")} == {22}
     assert all(float(row["top1"]) <= float(row["rate_ratio"]) <= 1 for row in metrics(evaluated))
+    assert float(rows["geometry"]["sweep_size"]) >= 1 and not rows["last_beam"]["coverage"]
 
 
 def test_stations_and_subsets_share_out_the_links(evaluated):
@@ -59,7 +60,10 @@ def test_further_runs_are_a_target_of_their_own_and_a_random_split_is_marked(eva
 def test_snakemakes_own_report_has_the_figures(evaluated, tmp_path):
     evaluated.run("--report", tmp_path / "report.html", target="results/report.html")
     page = (tmp_path / "report.html").read_text()
-    assert all(name in page for name in ("metrics.csv", "labels.png", "epochs.png", "hits.png", "frame.png"))
+    assert all(
+        name in page
+        for name in ("metrics.csv", "labels.png", "epochs.png", "classes.png", "hits.png", "frame.png")
+    )
 
 
 def test_a_users_site_has_no_oracle_and_its_names_stay_text(study):
@@ -71,5 +75,5 @@ def test_a_users_site_has_no_oracle_and_its_names_stay_text(study):
     study.run(target="results/report.html")
     page = (study.path / "results/report.html").read_text()
     assert "&lt;script&gt;$x^$" in page and "<script" not in page
-    assert [link[:15] for link in re.findall(r'(?:src|href)="(.*?)"', page)] == ["data:image/png;"] * 4
+    assert [link[:15] for link in re.findall(r'(?:src|href)="(.*?)"', page)] == ["data:image/png;"] * 5
     assert {row["model"] for row in metrics(study)} == BASELINES - {"static_oracle"} | {"paper"}

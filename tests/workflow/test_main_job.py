@@ -121,12 +121,15 @@ def test_real_exports_pretrain_on_one_city_and_tune_on_another(real_data, tmp_pa
 
 def test_measured_sweeps_pretrain_on_two_sites_and_tune_on_a_third(real_data, tmp_path):
     test = run_example(CHECKOUT / "config/examples/deepsense.yaml", real_data, tmp_path)["test"]
-    assert test["finetuned"]["top10"] > test["pretrained"]["top10"]
+    assert (
+        test["pretrained"]["top1"] < 0.1 < 0.25 < test["finetuned"]["top1"]
+    )  # its orientation is not declared
 
 
 def run_example(example, real_data, path):
     short = {"pretrain": {"epochs": 1}, "finetune": {"epochs": 2}, "model": {"lstm_width": 32}}
-    short["evaluation"] = {"runs": [{"models": ["paper"], "label_fractions": [0.3]}]}
+    short["geometry"] = {"pretrain_epochs": 1, "finetune_epochs": 1}
+    short["evaluation"] = {"runs": [{"models": ["geometry", "paper"], "label_fractions": [0.3]}]}
     (path / "short.yaml").write_text(yaml.safe_dump(short))
     folder = Folder(path, environment={"BEAMSIGHT_DATA": str(real_data)})
     folder.run("--configfile", example, "short.yaml", target=f"{TARGET} results/report.html")

@@ -168,9 +168,10 @@ def _bounces_around(hall: Hall, most: int) -> tuple[Lattice, Lattice]:
 def _with_bounces(
     hall: Hall, tx_m: Floats, rx_m: Floats, faces_m: Floats, before: Lattice, after: Lattice
 ) -> tuple[Floats, NDArray]:
-    """The points and the turns of paths by `faces_m` (links, paths, faces, 3), with empty slots among them."""
+    """The points and turns of paths by `faces_m` (links, paths, faces, 3), with empty slots among them."""
     slots = TURNS - faces_m.shape[2]
-    first_m, first_sides = hall.bounces(tx_m[:, None], faces_m[:, :, 0], before, slots)
+    onward = np.where(before % 2, before, -before)  # the face's image for that of the transmitter
+    first_m, first_sides = hall.bounces(tx_m[:, None], faces_m[:, :, 0], onward, slots)
     last_m, last_sides = hall.bounces(faces_m[:, :, -1], rx_m[:, None], after, slots)
     turns = TURN_OF_SIDE[first_sides], np.full(faces_m.shape[:3], Turn.FACE), TURN_OF_SIDE[last_sides]
     return np.concatenate([first_m, faces_m, last_m], axis=2), np.dstack(turns)

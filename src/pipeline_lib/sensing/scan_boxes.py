@@ -24,6 +24,7 @@ LINK_M = 0.4  # points this close are of one object
 NEIGHBOURS = 10
 FEWEST_POINTS = 12
 WALL_SHARE = 0.5  # of a side's length that a wall must cover
+LOWEST_CEILING_M = 2.0
 SHADOW_M = 1.6  # the widest unseen strip across one surface
 OPEN_SHARE = 0.04  # a rectangle is cut in two if the scanners saw past its object in more of it than this
 MOST_BOXES = 256  # the largest are kept
@@ -92,7 +93,7 @@ def _hall_limits(points_m: Points, top_m: float | None) -> tuple[Floats, NDArray
         sides[end, axis] = covered > WALL_SHARE * size_m[along].prod()
         if sides[end, axis]:
             limits_m[end, axis] = np.median(on_side[:, axis])
-    sides[0, 2] = True
+    sides[:, 2] = True, sides[1, 2] and size_m[2] > LOWEST_CEILING_M
     if sides[:, :2].all() and not sides[1, 2]:  # scanners under a ceiling look down
         sides[1, 2], limits_m[1, 2] = True, max(limits_m[1, 2], top_m or -np.inf)
     return limits_m, sides
