@@ -54,9 +54,9 @@ def compare(scratch: Path) -> Iterator[Comparison]:
     precisions = {"float32": False} | ({"bfloat16": True} if fast_bfloat16(torch.device("cpu")) else {})
     stock = smp.DeepLabV3Plus("resnet18", encoder_weights=None, classes=len(FACTORY_CLASSES))
     stock.eval().to(memory_format=torch.channels_last)
-    _stock_maps(stock, [images[0][:1]])  # the first call sets up its kernels
+    stock_maps(stock, [images[0][:1]])  # the first call sets up its kernels
     for clips in (images[:1], images):
-        baseline_s, _ = timed(lambda: _stock_maps(stock, clips))  # noqa: B023
+        baseline_s, _ = timed(lambda: stock_maps(stock, clips))  # noqa: B023
         for precision, bfloat16 in precisions.items():
             beamsight_s, maps = timed(lambda: segment_clips(trained, clips, bfloat16), repeats=2)  # noqa: B023
             if clips is images:
@@ -87,7 +87,7 @@ def segment_clips(trained: TrainedSegmenter, clips: Clips, bfloat16: bool) -> Cl
 
 
 @torch.inference_mode()
-def _stock_maps(network: torch.nn.Module, clips: Clips) -> None:
+def stock_maps(network: torch.nn.Module, clips: Clips) -> None:
     for image in (image for clip in clips for image in clip):
         height, width = image.shape[:2]
         logits = network(network_input(network, padded(image)[None]))

@@ -23,7 +23,7 @@ from pipeline_lib.training.settings import Training
 from tests.training.plain import plain_scores
 from tests.training.prepared import prepared_site
 
-MODEL = Model()
+MODEL = Model(name="paper")
 TRAINING = Training(bfloat16=False, device="cpu")
 WINDOWS_AT_A_TIME = 4
 

@@ -34,6 +34,7 @@ def supplied(tmp_path_factory, worker_id, simulated):
 
     def make(folder):
         shutil.copytree(simulated.path / "results/sites", folder.path / "data", dirs_exist_ok=True)
+        folder.configure(model={"name": "paper"})
         folder.configure(sites={name: {"factory": None, "path": f"data/{name}"} for name in SITES})
         absent = tmp_path_factory.mktemp("absent")
         for module in ("sionna", "mitsuba", "drjit", "open3d", "bpy"):
