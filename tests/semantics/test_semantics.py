@@ -107,6 +107,7 @@ def test_a_box_table_reads_the_same_in_other_units_and_separators(tmp_path_facto
         ("frame,x,y,z,length,width,height\n1,1,1,1,1,0,1", "csv:2: a box has a size"),
         ("frame,x,y,z,length,width,height\n7,1,1,1,1,1,1", "no box in frame 1"),
         ("frame,x,y,z,length,width,height\n1,100,1,1,1,1,1", "outside the room"),
+        ("frame,x,y,z,length,width,height\n1,1,1,0,1,1,1", "not of its base"),
         ("frame,x,y,z,length,width,height\n1,1,1,1,1,1,1", "0 of the 1 blocked links"),
     ],
 )

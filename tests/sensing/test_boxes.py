@@ -23,7 +23,12 @@ def test_a_scan_gives_the_hall_and_its_equipment(seed, yaw_deg, origin_m):
     def placed(points_m):
         return turned(points_m, np.deg2rad(yaw_deg)) + origin_m
 
-    scan_m = placed(scan_points(scene, ((0, 0, 0), HALL_M), Scanning()))
+    strays_m = np.random.default_rng(0).uniform(
+        [(60, 5, 0), (20, 5, -5)], [(65, 9, 3), (30, 9, 0)], (2000, 2, 3)
+    )
+    scan_m = placed(
+        np.vstack([scan_points(scene, ((0, 0, 0), HALL_M), Scanning()), *strays_m])
+    )  # a door, and ghosts
     hall, boxes = fit_boxes(thinned(np.array_split(scan_m, 5)), placed(np.array(HALL_M))[2])
     assert hall.sides.all()
     assert hall.box[:6] == pytest.approx([*placed(np.divide(HALL_M, 2)), *np.divide(HALL_M, 2)], abs=0.02)

@@ -91,6 +91,11 @@ def test_a_vehicle_counts_where_it_will_be():
     assert direct_db(-0.4) < -8
 
 
+def test_a_user_outside_the_hall_keeps_its_direction():
+    links = standing(Place([STATION], (0, 0, 0), HALL), (90.3, 100, 6))
+    assert links.departure[0, 0] == pytest.approx([0.5**0.5, 0.5**0.5, 0], abs=1e-6)
+
+
 def test_the_forecast_follows_the_last_heading_and_evens_out_noise():
     heading_deg = np.array([[0.0] * 8 + [90] * 8])
     position_m = np.cumsum([(0.1, 0, 0)] * 8 + [(0, 0.1, 0)] * 8, axis=0)[None]

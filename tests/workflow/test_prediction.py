@@ -97,13 +97,13 @@ def test_memory_stays_flat(moved):
     ("old", "new", "words"),
     [
         ("frame_rate_hz: 20.0", "frame_rate_hz: 10", "10 frames a second"),
-        ("[6.0, 30.0,", "[7.0, 30.0,", "was tuned for [6.0"),
+        ("[6.0, 30.0,", "[7.0, 30.0,", "and was (6.0"),
     ],
 )
 def test_a_site_that_does_not_fit_is_told_how(moved, tmp_path, capsys, caplog, old, new, words):
     path = tmp_path / "site/site.yaml"
     path.write_text(path.read_text().replace(old, new))
-    serves_any = "geometry" in moved.parts and "tuned" in words
+    serves_any = "geometry" in moved.parts and "was" in words
     assert main(["predict", "target.pt", "site"]) == (0 if serves_any else 1)
     assert words in capsys.readouterr().err + caplog.text
 
@@ -114,6 +114,13 @@ def test_a_site_without_scan_or_images_still_gets_predictions(moved, tmp_path):
         shutil.rmtree(folder)
     assert main(["predict", "target.pt", "site", "--coverage", "0.5", "-o", "out.csv"]) == 0
     assert len((tmp_path / "out.csv").read_text().splitlines()) > 2 * 12 * 2
+
+
+def test_any_trajectory_name_stays_one_cell_of_text(moved, tmp_path, capsys):
+    (tmp_path / "site/trajectories/000").rename(tmp_path / 'site/trajectories/=run 1, "slow"')
+    assert main(["predict", "target.pt", "site"]) == 0
+    names = {row["trajectory"] for row in csv.DictReader(capsys.readouterr().out.splitlines())}
+    assert names == {"001", '\'=run 1, "slow"'}
 
 
 def test_exported_networks_load_in_onnxruntime(moved, tmp_path):

@@ -188,7 +188,7 @@ def own_room_files(_wildcards):
 def boxed_sites(wildcards):
     """The target's sources that have rays, and then the target, as `geometry` sees them."""
     key, (*sources, target) = study.sources_key(wildcards.site), study.sites_behind(wildcards.site)
-    traced = [site for site in sources if all(site.has("rays", name) for name in site.trajectories)]
+    traced = [site for site in sources if any(site.has("rays", name) for name in site.trajectories)]
     return [(site, study.prepared(site, key, "geometry")) for site in (*traced, target)]
 
 

@@ -100,7 +100,7 @@ rule draw_site:
         mem_mb=per_attempt(1000),
         runtime=per_attempt(10),
     params:
-        **job("draw_site", raw("images"), target=prepared_target),
+        **job("draw_site", raw("images"), target=prepared_target, motion=settings.motion),
     shell:
         "{params.command} 2> {log:q}"
 

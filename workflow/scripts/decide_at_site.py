@@ -24,4 +24,6 @@ def main(
 ) -> None:
     *sources, target = zip((each.site() for each in raw), sites, strict=True)
     training = [sample for source in sources for sample in site_samples(*source, objects, frame_step)]
-    Comparison(training, site_samples(*target, objects, 1), learning, radio, seed).write(metrics, decisions)
+    comparison = Comparison(training, site_samples(*target, objects, None), learning, radio, seed)
+    comparison.compare_semantics(decisions)
+    comparison.scores.write(metrics)

@@ -20,7 +20,8 @@ def main(
     traced: tuple[Path, ...] = (),
 ) -> None:
     comparison = Comparison(*room_samples([own] if own else traced, rooms), learning, radio, seed)
-    comparison.add_kernels()
-    comparison.add_image_baseline()
-    comparison.write(metrics, decisions)
-    comparison.draw(roc)
+    comparison.compare_semantics(decisions)
+    comparison.compare_kernels()
+    comparison.compare_with_images()
+    comparison.scores.write(metrics)
+    comparison.scores.draw(roc)

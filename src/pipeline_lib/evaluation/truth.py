@@ -15,7 +15,7 @@ from pipeline_lib.labelling import pair_rates
 from pipeline_lib.models.settings import Model
 from pipeline_lib.radio.settings import Radio
 from pipeline_lib.sites.oriented_rays import OrientedRays, oriented_rays
-from pipeline_lib.training.examples import Rows, dense
+from pipeline_lib.training.examples import Rows, dense, flat_snr
 from pipeline_lib.training.settings import PreparedTrajectory
 
 NO_EARLIER = np.iinfo(np.intp).min
@@ -54,7 +54,7 @@ def trajectory_truth(files: PreparedTrajectory, evidence: Evidence, radio: Radio
     else:
         traced = oriented_rays(read_ray_table(evidence.rays), track)
         rate = _all_rates(traced, radio, shape[1])
-        power = np.expm1(rate * np.log(np.float32(2)))
+        power = flat_snr(rate)
         link = np.repeat(np.arange(len(labels)), traced.rays.links["paths"].to_numpy())
         chains = traced.rays.rays["interactions"].to_numpy(zero_copy_only=False)
         los[link[chains == LINE_OF_SIGHT]] = True

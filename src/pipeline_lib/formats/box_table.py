@@ -25,7 +25,7 @@ def read_box_table(path: Path) -> dict[int, Floats]:
         if (column := table.column(names)) is None:
             raise table.error(f"has no `{names[0]}` column", "Give frame, x, y, z, length, width and height")
         values.append(scaled(table, column, METRES))
-    yaw, frames = table.column(("yaw",)), table.frames()
+    yaw, frames = table.column(("yaw", "rotation", "angle", "heading", "orientation")), table.frames()
     values.append(np.deg2rad(scaled(table, yaw, DEGREES)) if yaw else np.zeros(len(frames)))
     boxes = np.column_stack(values) * [1, 1, 1, 0.5, 0.5, 0.5, 1]
     if (flat := (boxes[:, 3:6] <= 0).any(axis=1)).any():

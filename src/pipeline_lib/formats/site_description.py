@@ -119,6 +119,12 @@ class SiteDescription(Settings):
         """The user's set in files that Beamsight writes."""
         return self.rx_set or max(station.tx_set for station in self.base_stations) + 1
 
+    @property
+    def place(self) -> dict[str, Any]:
+        """What tells one site from another whose base stations stand alike."""
+        keys: Any = {"bounds_m": True, "deepsense": {"scenario"}, "positions": {"origin"}}
+        return self.model_dump(mode="json", include=keys)
+
     @model_validator(mode="before")
     @classmethod
     def _deepsense_defaults(cls, data: Any) -> Any:

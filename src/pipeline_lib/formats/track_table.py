@@ -50,6 +50,7 @@ def track_table(
         grid=site.receivers == "grid",
         frame_rate_hz=site.frame_rate_hz,
         user_orientation_deg=site.user_orientation_deg,
+        place=site.place,
         simulated_by=site.simulated_by,
     )
 

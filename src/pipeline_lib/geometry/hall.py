@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from pipeline_lib.geometry.boxes import CENTRE, HALF, YAW, Floats, to_box
 
 Lattice = NDArray[np.integer]  # signed numbers of bounces along x, y and z, shape (..., 3)
+BEHIND_SIDE_M = 0.5
 OPEN_M = 1e4  # how far away a missing side is taken to be
 
 
@@ -33,6 +34,13 @@ class Hall:
     @property
     def limits_m(self) -> Floats:
         return np.where(self.sides, self.box[HALF], OPEN_M) * [[-1], [1]]
+
+    def sides_around(self, tx_m: Floats, rx_m: Floats) -> NDArray[np.bool_]:
+        """The sides (..., 2, 3) that both ends are within. A mast above a fence has no ceiling."""
+        beyond_m = [
+            (to_box(self.box, end_m)[..., None, :] - self.limits_m) * [[-1], [1]] for end_m in (tx_m, rx_m)
+        ]
+        return self.sides & (np.maximum(*beyond_m) < BEHIND_SIDE_M)
 
     def inside_m(self, points_m: Floats) -> Floats:
         """An antenna that is declared on a wall, or just behind it, moves in front of it."""

@@ -4,10 +4,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from pipeline_lib.errors import InputError
 from pipeline_lib.formats.site_description import SiteDescription
 from pipeline_lib.geometry.devices import BaseStation
 from pipeline_lib.models.settings import Model
+
+NEAR = {"position_m": 0.05, "orientation_deg": 0.2}
 
 
 def check_timing(folder: Path, site: SiteDescription, checkpoint: dict[str, Any], model: Model) -> None:
@@ -22,21 +26,24 @@ def check_timing(folder: Path, site: SiteDescription, checkpoint: dict[str, Any]
         raise InputError(folder, cause, "Train with model.window 1 and model.horizon 0")
 
 
-def difference_from_target(stations: Sequence[BaseStation], checkpoint: dict[str, Any]) -> str | None:
-    """How these base stations differ from those that the checkpoint was tuned for, if it was tuned."""
-    if "finetuning" not in checkpoint:
-        return None
+def difference_from_target(
+    site: SiteDescription, stations: Sequence[BaseStation], checkpoint: dict[str, Any]
+) -> str | None:
+    """How this site differs from the one that the checkpoint was made for, or None if it is that one."""
+    if "target" not in checkpoint:
+        return "the checkpoint is only pretrained"
     ((name, target),) = checkpoint["target"].items()
     tuned = [BaseStation(**station) for station in target["base_stations"]]
-    if len(tuned) != len(stations):
-        return (
-            f"it has {len(stations)} base stations, and the checkpoint was tuned for {len(tuned)}, at {name}"
-        )
-    for own, other in zip(stations, tuned, strict=True):
-        for key in ("position_m", "orientation_deg"):
-            if getattr(own, key) != getattr(other, key):
-                return (
-                    f"{own.name} has the {key} {list(getattr(own, key))}, and the checkpoint was tuned for "
-                    f"{list(getattr(other, key))}, at {name}"
-                )
-    return None
+    facts: list[tuple] = [("number of base stations", len(stations), len(tuned), 0.0)]
+    for own, other in zip(stations, tuned, strict=False):
+        facts += [
+            (f"{key} of {own.name}", getattr(own, key), getattr(other, key), near)
+            for key, near in NEAR.items()
+        ]
+    differing = [fact[:3] for fact in facts if not np.allclose(fact[1], fact[2], 0, fact[3])]
+    differing += [
+        (key, site.place[key], was)
+        for key, was in (target.get("place") or {}).items()
+        if site.place[key] != was
+    ]
+    return next((f"the {what} is {own}, and was {other} at {name}" for what, own, other in differing), None)

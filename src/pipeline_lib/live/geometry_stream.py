@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import torch
 from torch import Tensor
 
 from pipeline_lib.formats.box_files import NOTHING_SEEN
@@ -15,7 +14,7 @@ from pipeline_lib.geometry.devices import BaseStation
 from pipeline_lib.live.fit import difference_from_target
 from pipeline_lib.models.geometry import GeometryNetwork
 from pipeline_lib.models.memory import LabelMemory
-from pipeline_lib.models.prospects import CORRECTION_SIZE, Place, Radios, chances
+from pipeline_lib.models.prospects import CORRECTION_SIZE, Place, Radios, log_chances
 from pipeline_lib.models.settings import Model
 from pipeline_lib.radio.settings import Radio
 from pipeline_lib.sensing.object_settings import Objects
@@ -41,17 +40,15 @@ class GeometryStream:
         surfaces = scan_surfaces(scan, self._site.bounds_m) if scan else ()
         self._place = Place(stations, self._site.user_orientation_deg, *surfaces)
         self._corrections = np.zeros((len(stations), CORRECTION_SIZE))
-        is_traced = bool(self._site.simulated_by)
-        if difference := difference_from_target(stations, checkpoint):
+        is_traced, is_tuned = bool(self._site.simulated_by), "finetuning" in checkpoint
+        if (difference := difference_from_target(self._site, stations, checkpoint)) is None:
+            self._corrections = np.array(checkpoint["corrections"])
+            is_traced = all(target["label_method"] != "sweep" for target in checkpoint["target"].values())
+        elif is_tuned:
             log.warning(
                 "%s: %s. What was tuned for single base stations is left out", site.folder, difference
             )
             network.memory = LabelMemory(0, 1)
-        elif "finetuning" in checkpoint:
-            self._corrections = np.array(checkpoint["corrections"])
-        for target in checkpoint.get("target", {}).values():
-            if target["base_stations"] == [station.model_dump(mode="json") for station in stations]:
-                is_traced = target["label_method"] != "sweep"
         period_s = Radio(**checkpoint["radio"]).sample_period_s
         self._radios = Radios(
             stored_codebooks(checkpoint), period_s, model.frequency_hz if is_traced else None
@@ -81,5 +78,4 @@ class GeometryStream:
         links = self._place.prospects(
             station, position_m, heading_deg, seen, self._network.tiers, self._model.horizon
         )
-        inputs = self._radios.inputs(links, self._corrections)
-        return self._network.memory(chances(self._network, inputs), inputs["keys"], torch.from_numpy(station))
+        return log_chances(self._network, self._radios.inputs(links, self._corrections), station)

@@ -33,7 +33,9 @@ class PaperStream:
         stations: Sequence[BaseStation],
     ) -> None:
         self._network, self._model = network, Model(**checkpoint["settings"]["model"])
-        if difference := difference_from_target(stations, checkpoint):
+        if "finetuning" in checkpoint and (
+            difference := difference_from_target(site.description, stations, checkpoint)
+        ):
             raise InputError(site.folder, difference, TUNE_HERE)
         if self._model.positions == "site" and len(stations) > network.stations:
             cause = (

@@ -65,6 +65,7 @@ class Predictor:
             else PaperStream(network, facts, site, self.stations)
         )
         self._stitcher: Stitcher | None = None
+        self._cameras: set[str] = set()
         self._track: deque[Floats] = deque(maxlen=self._model.window)  # x, y, z and heading
         self.restart()
 
@@ -124,10 +125,11 @@ class Predictor:
                 raise InputError(
                     f"camera {camera}", cause, "Give RGB levels as uint8, shaped (height, width, 3)"
                 )
-        if self._stitcher is None:
+        if self._stitcher is None or not images.keys() <= self._cameras:
             assert self._segmenter
             sizes = {camera: image.shape[1::-1] for camera, image in images.items()}
             self._stitcher = Stitcher(self._site.description, sizes, self._site.folder)
+            self._cameras = set(images)
             self._stream.watch(self._stitcher, self._segmenter.classes)
         return self._stitcher.stitch(images)
 

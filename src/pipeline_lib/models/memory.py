@@ -1,6 +1,7 @@
 """A site's own labels as a residual: a link leans toward the sweeps of links like it."""
 
 import math
+from functools import cached_property
 
 import torch
 from torch import Tensor, nn
@@ -39,6 +40,12 @@ class LabelMemory(nn.Module):
         likeness = (1 + squares / 8).reciprocal().square().square() @ self.log_weights.exp()
         usable = station[:, None] == self.station
         likeness = likeness * (usable if hidden is None else usable & ~hidden)
-        swept = chances.new_zeros(len(self.keys), chances.shape[1]).scatter_add(1, self.pairs, self.shares)
-        blended = (chances + likeness @ swept + LEAST_CHANCE).log()
+        swept, shares = self._sweeps
+        blended = (chances.index_add(1, swept, likeness @ shares) + LEAST_CHANCE).log()
         return (self.log_contrast.exp() * blended).log_softmax(dim=1)
+
+    @cached_property
+    def _sweeps(self) -> tuple[Tensor, Tensor]:
+        """The pairs that any label names, and every label's share in each of them."""
+        swept, column = self.pairs.unique(return_inverse=True)
+        return swept, self.shares.new_zeros(len(column), len(swept)).scatter_add(1, column, self.shares)

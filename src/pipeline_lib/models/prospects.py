@@ -70,7 +70,15 @@ class Place:
             np.array([s.position_m for s in self.stations]),
         )
         hall = self.hall or Hall.open_around(tx_m.mean(axis=0))
-        paths = propose(hall, self.boxes, seen, tiers, horizon, tx_m[station], ahead.position_m)
+        kinds, kind = np.unique(
+            hall.sides_around(tx_m[station], ahead.position_m), axis=0, return_inverse=True
+        )
+        parts = []
+        for index, sides in enumerate(kinds):
+            rows = np.flatnonzero(kind.ravel() == index)
+            ends_m, own = (tx_m[station[rows]], ahead.position_m[rows]), [seen[row] for row in rows]
+            parts.append(propose(Hall(hall.box, sides), self.boxes, own, tiers, horizon, *ends_m))
+        paths = Candidates.joined(parts)[np.argsort(np.argsort(kind.ravel(), kind="stable"))]
         quantiles = norm.ppf((np.arange(HEADINGS) + 0.5) / HEADINGS)
         headings_deg = ahead.heading_deg[:, None] + ahead.heading_spread_deg[:, None] * quantiles
         return Prospects(
@@ -118,6 +126,17 @@ def chances(
     """Before the memory. Without `noise`, the draws are always the same."""
     noise = fixed_noise() if noise is None else noise
     return network(inputs, noise[..., : 2 + inputs["gain_db"].shape[1]], sharpness)
+
+
+def log_chances(
+    network: GeometryNetwork,
+    inputs: dict[str, Tensor],
+    station: NDArray,
+    noise: Tensor | None = None,
+    hidden: Tensor | None = None,
+) -> Tensor:
+    """After the memory, of which `hidden` may bar some labels."""
+    return network.memory(chances(network, inputs, noise), inputs["keys"], torch.from_numpy(station), hidden)
 
 
 @cache

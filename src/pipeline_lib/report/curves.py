@@ -18,10 +18,9 @@ from pipeline_lib.report.drawing import new_figure
 Row = dict[str, Any]
 LEARNED = get_args(ModelName)
 BASELINES = ("nearest_position", "most_frequent", "line_of_sight", "last_beam", "static_oracle")
+LEARNED_COLOURS = ("C0", "#7fb8e0", "#000080", "C1", "C2", "C3", "C4", "C5", "#f5c242")
 BASELINE_COLOURS = ("#222222", "#999999", "#e377c2", "#bcbd22", "#17becf")
-COLOURS = dict(zip(BASELINES, BASELINE_COLOURS, strict=True)) | {
-    name: f"C{i}" for i, name in enumerate(LEARNED)
-}
+COLOURS = dict(zip(LEARNED + BASELINES, LEARNED_COLOURS + BASELINE_COLOURS, strict=True))
 EPOCH_PANELS = {
     "pretraining": {"top1": "Top-1", "top5": "Top-5", "loss": "Loss"},
     "finetuning": {"top1": "Top-1", "top10": "Top-10", "loss": "Loss"},

@@ -9,9 +9,8 @@ from pipeline_lib.sensing.motion_settings import Motion
 from pipeline_lib.sensing.tracking import Window
 
 
-def draw_differences(figure: FigureBase, maps: FrameStack, frame: int) -> None:
+def draw_differences(figure: FigureBase, maps: FrameStack, frame: int, settings: Motion) -> None:
     """A panel per class and a line per object, over the window that ends at `frame`."""
-    settings = Motion()
     window = Window(settings.window, maps.shape, settings.speck_ratio)
     for number in [each for each in maps.frames if each <= frame][-settings.window :]:
         window.push(maps[number])

@@ -56,7 +56,7 @@ def write_report(
         headline=[row for row in headline if row["seed"] == run.seed],
         seed=run.seed,
         sites=sites,
-        by_site=[row for row in by_site if row["split"] == run.split],
+        by_site=by_site,
         models=list(dict.fromkeys(row["model"] for row in headline)),
         split_titles=SPLIT_TITLES,
         figures=figures,

@@ -21,6 +21,7 @@ from pipeline_lib.formats.voxel_file import read_voxel_heights
 from pipeline_lib.geometry.poses import unit_vector
 from pipeline_lib.report.differences import draw_differences
 from pipeline_lib.report.drawing import new_figure
+from pipeline_lib.sensing.motion_settings import Motion
 from pipeline_lib.sensing.segment_views import TrajectoryViews
 from pipeline_lib.sites.oriented_rays import oriented_rays
 from pipeline_lib.training.settings import PreparedSite
@@ -58,7 +59,9 @@ class SiteFigures:
                 axes.set(title=station["name"], xlabel="x (m)", ylabel="y (m)", aspect="equal")
                 axes.legend(markerscale=3, frameon=True)
 
-    def draw_frame(self, raw: RawSite, maps: dict[str, Path], rays: dict[str, Path], path: Path) -> None:
+    def draw_frame(
+        self, raw: RawSite, maps: dict[str, Path], rays: dict[str, Path], motion: Motion, path: Path
+    ) -> None:
         """The middle test link's frame, with the declared positions on every panel that has a scale."""
         (link,) = self._links.slice(len(self._links) // 2, 1).to_pylist()
         name, frame = link["trajectory"], link["frame"]
@@ -81,7 +84,7 @@ class SiteFigures:
                 extent_m = _extent(bounds_m) if bounds_m else None
                 layers = image, class_maps[frame], FrameStack(files.masks)[frame]
                 _draw_views(views, *layers, classes, extent_m)
-                draw_differences(below[0], class_maps, frame)
+                draw_differences(below[0], class_maps, frame, motion)
             self._draw_voxels(plan)
             if name in rays:
                 self._draw_rays(plan, rays[name], self._tracks[name], frame, user_m)

@@ -1,61 +1,47 @@
-"""Paper 2's two steps over one kind of semantics: judge the link, then rank the scatterers."""
+"""The whole decision: a good link stays on the direct line, and a poor one turns to its scatterer."""
 
 from collections.abc import Sequence
 
 import numpy as np
-import torch
+import pyarrow as pa
 from numpy.typing import NDArray
-from sklearn.pipeline import Pipeline, make_pipeline
-from sklearn.preprocessing import StandardScaler
-from sklearn.svm import SVC
 
-from pipeline_lib.geometry.boxes import Floats
-from pipeline_lib.semantics.fitting import BATCH_SAMPLES, fit
-from pipeline_lib.semantics.graph_network import ANTENNAS, StarNetwork
-from pipeline_lib.semantics.paper_features import Description
-from pipeline_lib.semantics.samples import NO_TARGET
-from pipeline_lib.semantics.settings import Learning
+from pipeline_lib.geometry.boxes import CENTRE, Floats
+from pipeline_lib.labelling import beam_counts, pair_rates, pointing_pairs
+from pipeline_lib.radio.settings import Radio
+from pipeline_lib.semantics.description import Description
+from pipeline_lib.semantics.samples import Sample, rays_of, rotations_of
 
-KERNELS = ("linear", "poly", "rbf", "sigmoid")
+FORMAT_VERSION = 1
 
 
-def quality_model(described: Sequence[Description], is_good: NDArray[np.bool_], kernel: str) -> Pipeline:
-    machine = SVC(
-        kernel=kernel, coef0=1 if kernel == "poly" else 0
-    )  # or a cubic has no terms of lower degree
-    return make_pipeline(StandardScaler(), machine).fit([each.vector for each in described], is_good)
+def decide(
+    samples: Sequence[Sample],
+    described: Sequence[Description],
+    is_poor: NDArray,
+    named: NDArray,
+    radio: Radio,
+) -> tuple[pa.Table, Floats]:
+    """A row per sample, and the rates of staying and of the decision (samples, 2); NaN without rays."""
+    direct = np.array([(each.rx_m - each.tx_m, each.tx_m - each.rx_m) for each in samples])
+    aimed = np.array(
+        [(own.departure[box], own.arrival[box]) for own, box in zip(described, named, strict=True)]
+    )
+    chosen = np.where(is_poor[:, None, None], aimed, direct)
+    pairs = np.hstack(
+        [pointing_pairs(ways[:, 0], ways[:, 1], radio, *rotations_of(samples)) for ways in (direct, chosen)]
+    )
+    rates, is_traced = np.full(pairs.shape, np.nan), np.array([each.rays is not None for each in samples])
+    if traced := [each for each in samples if each.rays]:
+        rates[is_traced] = np.nan_to_num(
+            pair_rates(rays_of(traced), radio, pairs[is_traced], *rotations_of(traced))
+        )
 
-
-def quality_margins(model: Pipeline, described: Sequence[Description]) -> Floats:
-    """Positive where a link is judged good."""
-    return model.decision_function([each.vector for each in described])
-
-
-def scatterer_model(
-    described: Sequence[Description], target: NDArray, learning: Learning, seed: int
-) -> StarNetwork:
-    """Trained on the samples that have a target."""
-    torch.manual_seed(seed)
-    network, known = StarNetwork(described[0].nodes.shape[1], learning), np.flatnonzero(target != NO_TARGET)
-
-    def loss(batch: NDArray) -> torch.Tensor:
-        nodes = [described[row].nodes for row in known[batch]]
-        labels = [
-            np.arange(len(own) - ANTENNAS) == box
-            for own, box in zip(nodes, target[known[batch]], strict=True)
-        ]
-        return torch.nn.functional.cross_entropy(network(nodes), torch.tensor(np.concatenate(labels)).long())
-
-    fit(network, loss, len(known), learning.epochs, seed)
-    return network
-
-
-@torch.inference_mode()
-def scatterer_chances(network: StarNetwork, described: Sequence[Description]) -> list[Floats]:
-    """For each sample, the probability that each of its boxes is the target."""
-    chances: list[Floats] = []
-    for start in range(0, len(described), BATCH_SAMPLES):
-        nodes = [each.nodes for each in described[start : start + BATCH_SAMPLES]]
-        parts = network(nodes).softmax(dim=1)[:, 1].split([len(own) - ANTENNAS for own in nodes])
-        chances += [part.numpy() for part in parts]
-    return chances
+    centre_m = np.array([each.boxes[box][CENTRE] for each, box in zip(samples, named, strict=True)]).round(3)
+    columns = {name: [each.key[name] for each in samples] for name in samples[0].key} | {"poor": is_poor}
+    columns |= {
+        f"scatterer_{axis}_m": pa.array(centre_m[:, i], mask=~is_poor) for i, axis in enumerate("xyz")
+    }
+    columns |= zip(("tx_beam", "rx_beam"), np.divmod(pairs[:, 1], beam_counts(radio)[1]), strict=True)
+    columns["rate_gained"] = pa.array((rates[:, 1] - rates[:, 0]).round(4), mask=~is_traced)
+    return pa.table(columns | {"format_version": [FORMAT_VERSION] * len(samples)}), rates

@@ -8,9 +8,8 @@ import torch
 from torch import Tensor, nn
 
 from pipeline_lib.geometry.boxes import Floats
+from pipeline_lib.semantics.description import ANTENNAS
 from pipeline_lib.semantics.settings import Learning
-
-ANTENNAS = 2  # the nodes before the scatterers
 
 
 class StarNetwork(nn.Module):

@@ -1,22 +1,12 @@
 """Paper 2's semantics: the blockage feature, the global feature and the nodes of the environment graph."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 
 from pipeline_lib.geometry.boxes import CENTRE, HALF, Floats
+from pipeline_lib.semantics.description import Description
 from pipeline_lib.semantics.samples import Sample
-
-
-@dataclass(frozen=True)
-class Description:
-    """What a model knows of a sample."""
-
-    vector: Floats  # for the link's quality
-    nodes: Floats  # the transmitter, the receiver and then each box
-    departure: Floats  # toward each box from the transmitter, shape (boxes, 3)
-    arrival: Floats  # and from the receiver
 
 
 def describe(sample: Sample, reduce: Callable = np.max) -> Description:

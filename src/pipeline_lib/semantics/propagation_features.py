@@ -1,5 +1,7 @@
 """Semantics that know about propagation: Fresnel clearance, mirror points and visibility from both ends."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from pipeline_lib.geometry.boxes import CENTRE, YAW, Floats, separations_m, turned
@@ -14,7 +16,7 @@ from pipeline_lib.geometry.multipath import (
     hall_routes,
     two_face_routes,
 )
-from pipeline_lib.semantics.paper_features import Description
+from pipeline_lib.semantics.description import ANTENNAS, Description
 from pipeline_lib.semantics.samples import Sample
 
 HALL_PATHS, FACE_PATHS, EDGE_PATHS = 63, 96, 48
@@ -23,7 +25,8 @@ FAINTEST_DB = -50.0  # below the unblocked direct path
 
 
 def describe(sample: Sample) -> Description:
-    hall = sample.hall
+    """A box's first feature is the gain of its best clear path."""
+    hall = replace(sample.hall, sides=sample.hall.sides_around(sample.tx_m, sample.rx_m))
     boxes, tx_m, rx_m = hall.own_boxes(sample.boxes), hall.inside_m(sample.tx_m), hall.inside_m(sample.rx_m)
     link = boxes[None], tx_m[None], rx_m[None]
     routes = Routes.joined(
@@ -73,7 +76,7 @@ def describe(sample: Sample) -> Description:
         turned(np.where(has_path[:, None], way[0, best], boxes[CENTRE] - end_m), hall.box[YAW])
         for way, end_m in ((free.departure, tx_m), (free.arrival, rx_m))
     )
-    return Description(vector, np.pad(own, ((2, 0), (0, 0))), *ways)
+    return Description(vector, np.pad(own, ((ANTENNAS, 0), (0, 0))), *ways)
 
 
 def _visibility(boxes: Floats, end_m: Floats) -> Floats:

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ from pipeline_lib.formats.insite.study import read_export, read_interaction_poin
 from pipeline_lib.formats.ray_table import LINE_OF_SIGHT, RayTable, concatenate
 from pipeline_lib.geometry.boxes import HALF, Floats, box_between, to_box
 from pipeline_lib.geometry.hall import Hall
+from pipeline_lib.geometry.poses import rotation, zenith_azimuth_deg
 from pipeline_lib.semantics.settings import Rooms
 
 NO_TARGET = -1
@@ -30,9 +31,9 @@ class Sample:
     boxes: Floats
     tx_m: Floats
     rx_m: Floats
-    rays: RayTable | None = None  # of this link alone, with `with_points`' column
-    tx_rotation: Floats = field(default_factory=lambda: np.eye(3))
-    rx_rotation: Floats = field(default_factory=lambda: np.eye(3))
+    rays: RayTable | None  # of this link alone, with `with_points`' column
+    tx_rotation: Floats
+    rx_rotation: Floats
 
     @property
     def power_dbm(self) -> float:
@@ -53,6 +54,14 @@ class Sample:
                 if outside_m.min() < ON_BOX_M:
                     return int(np.abs(outside_m).argmin()), rank
         return NO_TARGET, len(paths)
+
+
+def rays_of(samples: Sequence[Sample]) -> RayTable:
+    return concatenate(sample.rays for sample in samples if sample.rays)
+
+
+def rotations_of(samples: Sequence[Sample]) -> tuple[Floats, Floats]:
+    return np.array([each.tx_rotation for each in samples]), np.array([each.rx_rotation for each in samples])
 
 
 def with_points(export: RayTable, folder: Path) -> RayTable:
@@ -86,8 +95,15 @@ def room_samples(folders: Sequence[Path], rooms: Rooms) -> tuple[list[Sample], l
             if (np.abs(to_box(hall.box, np.vstack([ends_m, boxes[frame][:, :3]]))) > hall.box[HALF]).any():
                 remedy = "Set semantics.rooms.size_m, and count metres from a corner of the floor"
                 raise InputError(folder, f"frame {frame} has a box or an antenna outside the room", remedy)
+            if (boxes[frame][:, 2] < boxes[frame][:, 5] / 2).any():
+                cause = f"a box of frame {frame} reaches far below the floor"
+                raise InputError(
+                    folder / BOX_TABLE, cause, "Give z as the height of the box's centre, not of its base"
+                )
+            yaw_deg = zenith_azimuth_deg(ends_m[1] - ends_m[0])[1]
+            facing = rotation([(yaw_deg, 90, 0), (yaw_deg + 180, 90, 0)])  # upright, and toward each other
             key = {name: link[name] for name in ("frame", "tx_set", "tx", "rx_set", "rx")}
-            samples.append(Sample(key, hall, boxes[frame], ends_m[0], ends_m[1], rays))
+            samples.append(Sample(key, hall, boxes[frame], ends_m[0], ends_m[1], rays, facing[0], facing[1]))
         log.debug("%s: %d links, and %d blocked ones so far", folder, len(export.links), len(samples))
     is_test = [len(sample.boxes) in rooms.test_counts for sample in samples]
     if all(is_test) or not any(is_test):

@@ -6,7 +6,7 @@ from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_va
 
 from pipeline_lib.settings import ExpandedPath, Settings
 
-BoxCount = Annotated[int, Field(ge=1, le=20)]
+BoxCount = Annotated[int, Field(ge=1, le=64)]
 
 
 class Rooms(Settings):
@@ -18,12 +18,6 @@ class Rooms(Settings):
     test_samples: Annotated[int, Field(ge=3, le=9_000)] = 45
     training_counts: Annotated[tuple[BoxCount, ...], Field(min_length=1)] = (3, 5, 6, 7, 9, 10, 11)
     test_counts: Annotated[tuple[BoxCount, ...], Field(min_length=1)] = (4, 8, 12)
-
-    @model_validator(mode="after")
-    def _counts_are_apart(self) -> Self:
-        if set(self.training_counts) & set(self.test_counts):
-            raise ValueError("training_counts and test_counts share a number. Give each to one side")
-        return self
 
     def samples_by_count(self) -> dict[int, int]:
         """Each side's samples, shared evenly among its counts."""
@@ -48,3 +42,12 @@ class Semantics(Settings):
     learning: Learning = Learning()
     site_frame_step: PositiveInt = 8  # a source site gives a sample for every so many frames
     in_report: bool = False
+
+    @model_validator(mode="after")
+    def _counts_are_apart(self) -> Self:
+        counts = self.rooms.training_counts + self.rooms.test_counts
+        if not self.path and len(set(counts)) < len(counts):
+            raise ValueError(
+                "training_counts and test_counts name a number twice. Give each once, to one side"
+            )
+        return self

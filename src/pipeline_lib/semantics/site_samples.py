@@ -21,12 +21,17 @@ from pipeline_lib.training.settings import PreparedSite, PreparedTrajectory
 NEAREST_BOXES = 20  # a link's scatterers are those that are least of a detour
 
 
-def site_samples(raw: RawSite, site: PreparedSite, objects: Objects, frame_step: int) -> list[Sample]:
+def site_samples(raw: RawSite, site: PreparedSite, objects: Objects, frame_step: int | None) -> list[Sample]:
+    """The links of every so many frames that have rays or, with no `frame_step`, of all frames."""
     if not site.surfaces:
         raise InputError(
             f"site {site.name}", "it has no scan to take boxes from", "Add one, and keep model.scan"
         )
     hall, scanned = read_surfaces(site.surfaces)
+    if not len(scanned):
+        raise InputError(
+            f"site {site.name}", "its scan shows no object", "Check that it covers the equipment"
+        )
     by_height = sorted(enumerate(objects.tiers), key=lambda item: item[1].height_m)
     tallest = list(
         {tier.class_name: number for number, tier in by_height}.values()
@@ -39,12 +44,13 @@ def site_samples(raw: RawSite, site: PreparedSite, objects: Objects, frame_step:
             table_metadata(table),
             dict(_rays(raw.trajectory(files.name), files)),
         )
-        for row in range(0, len(track.frame), frame_step):
+        traced = np.flatnonzero(np.isin(track.frame, [key[1] for key in rays]))
+        for row in traced[::frame_step] if frame_step else range(len(track.frame)):
             frame, rx_m = int(track.frame[row]), track.position_m[row]
             sightings = seen[frame] if seen else NOTHING_SEEN
             boxes = np.vstack([scanned, sightings.boxes[np.isin(sightings.tier, tallest)]])
             heading_deg = 0 if track.heading_deg is None else track.heading_deg[row]
-            for station in facts["stations"] if len(boxes) else ():
+            for station in facts["stations"]:
                 tx_m, link = np.array(station["position_m"]), (frame, station["tx_set"], station["tx"])
                 key = {"trajectory": files.name} | dict(zip(("frame", "tx_set", "tx"), link, strict=True))
                 turns = (
@@ -57,7 +63,7 @@ def site_samples(raw: RawSite, site: PreparedSite, objects: Objects, frame_step:
 
 
 def _rays(raw: RawTrajectory, files: PreparedTrajectory) -> Iterator[tuple[tuple, RayTable]]:
-    if raw.ray_files():
+    if any(".paths." in path.name.lower() for path in raw.ray_files()):
         export = with_points(concatenate(read_rays(raw)), raw.rays_folder())
         oriented = oriented_rays(export, read_table(files.track, "track"))
         for track, (link, rays) in zip(oriented.track, each_link(oriented.rays), strict=True):

@@ -20,6 +20,10 @@ def locate_objects(
     locator = object_locator(
         TrajectoryViews(trajectory, classes).stitcher, trajectory.description, classes, settings
     )
-    user_m = dict(zip(track.frame.tolist(), track.position_m, strict=True))
     frames = progress(stack.frames, "frames")
-    write_objects(output, ((n, locator.step(n, stack[n], user_m.get(n))) for n in frames) if locator else [])
+    write_objects(
+        output,
+        ((n, locator.step(n, stack[n], track.position_m[track.frame == n])) for n in frames)
+        if locator
+        else [],
+    )

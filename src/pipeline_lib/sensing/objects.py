@@ -78,18 +78,18 @@ class ObjectLocator:
         self._trackers = [Tracker() for _ in self._tiers]
         self._next_frame: int | None = None
 
-    def step(self, frame: int, class_map: Pixels, user_m: Floats | None) -> Sightings:
+    def step(self, frame: int, class_map: Pixels, users_m: Floats) -> Sightings:
         if frame != self._next_frame:
             self.restart()
         self._next_frame = frame + 1
         shown = np.append(class_map, np.uint8(UNSEEN))  # the pixel -1
         parts = [(NOTHING_SEEN.boxes, NOTHING_SEEN.step_m, NOTHING_SEEN.tier)]
         for (number, label, height_m, pixels), tracker in zip(self._tiers, self._trackers, strict=True):
-            boxes = self._boxes(self._footprints(shown, label, pixels, user_m), height_m)
+            boxes = self._boxes(self._footprints(shown, label, pixels, users_m), height_m)
             parts.append((boxes, tracker.steps_m(boxes[:, :2]), np.full(len(boxes), number)))
         return Sightings(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def _footprints(self, shown: Pixels, label: int, pixels: NDArray, user_m: Floats | None) -> NDArray:
+    def _footprints(self, shown: Pixels, label: int, pixels: NDArray, users_m: Floats) -> NDArray:
         """Another class may hide the object, so it counts neither for nor against."""
         footprints = np.zeros(self._shape, np.uint8)
         cells = np.flatnonzero((shown.take(pixels[[0, LEVELS // 2]]) == label).any(axis=0))
@@ -98,7 +98,7 @@ class ObjectLocator:
         bridge = np.ones((2 * round(HIDDEN_M / 2 / self._cell_m) + 1,) * 2, np.uint8)
         cells = np.flatnonzero(cv2.morphologyEx(footprints, cv2.MORPH_CLOSE, bridge).view(bool))
         footprints.flat[cells] = shown.take(pixels.take(cells, axis=1)).all(axis=0)
-        if user_m is not None:
+        for user_m in np.reshape(users_m, (-1, 3)):
             centre = np.rint((user_m - self._low_m)[:2] / self._cell_m - 0.5).clip(-1e6, 1e6).astype(int)
             cv2.circle(footprints, centre.tolist(), round(self._user_radius_m / self._cell_m), 0, cv2.FILLED)
         return footprints
@@ -120,7 +120,11 @@ class ObjectLocator:
 def object_locator(
     stitcher: Stitcher, site: SiteDescription, classes: Sequence[str], settings: Objects
 ) -> ObjectLocator | None:
-    if site.bounds_m and any(camera.calibration for camera in site.cameras):
-        return ObjectLocator(stitcher, site.bounds_m, classes, settings)
-    log.warning("the cameras are of no use to `geometry` without bounds_m and their calibration")
-    return None
+    if not (site.bounds_m and any(camera.calibration for camera in site.cameras)):
+        log.warning("the cameras are of no use to `geometry` without bounds_m and their calibration")
+        return None
+    if absent := sorted({tier.class_name for tier in settings.tiers} - set(classes)):
+        log.warning(
+            "objects.tiers names %s, which segmentation.classes lacks. Name your own", ", ".join(absent)
+        )
+    return ObjectLocator(stitcher, site.bounds_m, classes, settings)

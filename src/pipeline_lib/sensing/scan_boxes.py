@@ -1,5 +1,6 @@
 """A scan as a rectangular hall and the upright boxes in it."""
 
+import logging
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -24,16 +25,22 @@ LINK_M = 0.4  # points this close are of one object
 NEIGHBOURS = 10
 FEWEST_POINTS = 12
 WALL_SHARE = 0.5  # of a side's length that a wall must cover
+STRAY_SHARE = 0.05  # of the points, that may lie beyond a side
 LOWEST_CEILING_M = 2.0
 SHADOW_M = 1.6  # the widest unseen strip across one surface
 OPEN_SHARE = 0.04  # a rectangle is cut in two if the scanners saw past its object in more of it than this
 MOST_BOXES = 256  # the largest are kept
 
+log = logging.getLogger(__name__)
+
 
 def scan_surfaces(scan: Path, bounds_m: tuple[Vector, Vector] | None) -> tuple[Hall, Floats]:
     points_m = thinned(read_scan(scan))
     check_scan_fits(scan, sample_points([points_m]), bounds_m)
-    return fit_boxes(points_m, bounds_m[1][2] if bounds_m else None)
+    hall, boxes = fit_boxes(points_m, bounds_m[1][2] if bounds_m else None)
+    ceiling = "a ceiling" if hall.sides[1, 2] else "no ceiling"
+    log.info("the scan gives %d walls, %s and %d boxes", hall.sides[:, :2].sum(), ceiling, len(boxes))
+    return hall, boxes
 
 
 def thinned(chunks: Iterable[Points]) -> Points:
@@ -54,7 +61,9 @@ def fit_boxes(points_m: Points, top_m: float | None = None) -> tuple[Hall, Float
     inside = ((points_m > limits_m[0] + 2 * PLANE_M) | ~sides[0]) & (
         (points_m < limits_m[1] - 2 * PLANE_M) | ~sides[1]
     )
-    boxes = _object_boxes(points_m[inside.all(axis=1)], points_m, limits_m[0, 2])
+    boxes = _object_boxes(
+        points_m[inside.all(axis=1)], points_m[points_m[:, 2] > limits_m[0, 2] - CELL_M], limits_m[0, 2]
+    )
     boxes = boxes[np.argsort(-boxes[HALF].sum(axis=1), kind="stable")[:MOST_BOXES]]
     boxes[CENTRE], boxes[:, 6] = turned(boxes[CENTRE], yaw_rad), boxes[:, 6] + yaw_rad
     return Hall(box_between(limits_m[0], limits_m[1], yaw_rad), sides), boxes
@@ -85,18 +94,30 @@ def _hall_limits(points_m: Points, top_m: float | None) -> tuple[Floats, NDArray
     size_m = limits_m[1] - limits_m[0]
     upright = (points_m[:, 2] > limits_m[0, 2] + 1) & (points_m[:, 2] < limits_m[1, 2] - CELL_M)
     for end, axis in np.ndindex(2, 3):
-        on_side = points_m[
-            (np.abs(points_m[:, axis] - limits_m[end, axis]) < CELL_M) & (upright | (axis == 2))
-        ]
-        along = [0, 1] if axis == 2 else [1 - axis]
-        covered = len(np.unique(np.floor(on_side[:, along]), axis=0))
-        sides[end, axis] = covered > WALL_SHARE * size_m[along].prod()
-        if sides[end, axis]:
-            limits_m[end, axis] = np.median(on_side[:, axis])
-    sides[:, 2] = True, sides[1, 2] and size_m[2] > LOWEST_CEILING_M
+        found_m = _outermost_plane_m(points_m[upright | (axis == 2)], axis, 1 - 2 * end, size_m)
+        if found_m is not None:
+            sides[end, axis], limits_m[end, axis] = True, found_m
+    sides[:, 2] = True, sides[1, 2] and np.ptp(limits_m[:, 2]) > LOWEST_CEILING_M
     if sides[:, :2].all() and not sides[1, 2]:  # scanners under a ceiling look down
         sides[1, 2], limits_m[1, 2] = True, max(limits_m[1, 2], top_m or -np.inf)
     return limits_m, sides
+
+
+def _outermost_plane_m(points_m: Points, axis: int, inward: int, size_m: Floats) -> float | None:
+    """Where a surface across `axis` covers much of the scan's extent. Doors let some points past it."""
+    along, depth_m = [0, 1] if axis == 2 else [1 - axis], inward * points_m[:, axis]
+    needed = WALL_SHARE * size_m[along].prod()
+    slabs, counts = np.unique(np.floor(depth_m / CELL_M), return_counts=True)
+    for slab_m in (slabs[counts > needed / 2] + 0.5) * CELL_M:
+        if slab_m > np.quantile(depth_m, STRAY_SHARE) + CELL_M:
+            break
+        near = np.abs(depth_m - slab_m) < CELL_M
+        near = np.abs(depth_m - np.median(depth_m[near])) < CELL_M
+        on_plane = np.abs(depth_m - (plane_m := np.median(depth_m[near]))) < PLANE_M
+        is_thin = on_plane.sum() > 0.7 * near.sum()
+        if is_thin and len(np.unique(np.floor(points_m[on_plane][:, along]), axis=0)) > needed:
+            return float(inward * plane_m)
+    return None
 
 
 def _object_boxes(objects_m: Points, scan_m: Points, floor_m: float) -> Floats:

@@ -67,6 +67,7 @@ def stored_segmenter(description: dict[str, Any], path: Path) -> TrainedSegmente
     if not description.get("segmenter"):
         cause = "it uses cameras but carries no segmenter, as pretrained ones and those of release 0.1 do not"
         raise InputError(path, cause, "Use a checkpoint that this release wrote to results/finetune")
+    description["segmenter"]["settings"]["device"] = "auto"  # this may be another machine
     return segmenter_from(description["segmenter"], path)
 
 
@@ -81,6 +82,7 @@ def _describe(site: Site, positions: str) -> dict[str, Any]:
         "simulated_by": site.facts["simulated_by"],
         "label_method": site.facts["method"],
         "frame_rate_hz": site.facts["frame_rate_hz"],
+        "place": site.facts.get("place"),
         "outages": site.outages,
         "base_stations": [station.model_dump(mode="json") for station in site.stations],
         "normalisation": {"origins_m": origins_m.tolist(), "axes": axes.tolist()},

@@ -42,7 +42,7 @@ class Links(Columns):
     window: Rows
     station: Rows  # within its site
     pairs: NDArray[np.int32]  # those whose quality is known, best first, padded with -1
-    values: NDArray[np.float32]  # their rates or powers; NaN where only the ranking is known
+    power: NDArray[np.float32]  # as measured, or the flat SNR that gives the rate; NaN if unknown
     label_frame: NDArray[np.int64]
     label_row: Rows  # in its site's label tables, one after another
 
@@ -147,14 +147,20 @@ def _links(
     labels = labels.take(served)
     key = {name: labels[name].to_pylist() for name in ("track", "frame", "tx_set", "tx")}
     window = np.array([ends.get(end, -1) for end in zip(key["track"], key["frame"], strict=True)], np.intp)
+    power, traced = dense(labels["values"], np.nan, np.float32), labels["rate"].is_valid().to_numpy()
+    power[traced] = flat_snr(power[traced])
     return Links(
         window=first_row + window,
         station=np.array([stations.index(tx) for tx in zip(key["tx_set"], key["tx"], strict=True)], np.intp),
         pairs=dense(labels["pairs"], -1, np.int32),
-        values=dense(labels["values"], np.nan, np.float32),
+        power=power,
         label_frame=np.array(key["frame"], np.int64),
         label_row=first_label + served,
     )[window >= 0]
+
+
+def flat_snr(rate: NDArray[np.float32]) -> NDArray[np.float32]:
+    return np.expm1(rate * np.log(np.float32(2)))
 
 
 def dense(lists: pa.ChunkedArray, padding: float, dtype: type) -> NDArray:
@@ -168,7 +174,7 @@ def dense(lists: pa.ChunkedArray, padding: float, dtype: type) -> NDArray:
 def _padded(links: Links, width: int) -> Links:
     padding = ((0, 0), (0, width - links.pairs.shape[1]))
     pairs = np.pad(links.pairs, padding, constant_values=-1)
-    return replace(links, pairs=pairs, values=np.pad(links.values, padding, constant_values=np.nan))
+    return replace(links, pairs=pairs, power=np.pad(links.power, padding, constant_values=np.nan))
 
 
 def _check_usable(site: Site, model: Model, links: int) -> None:

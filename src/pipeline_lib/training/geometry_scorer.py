@@ -14,7 +14,16 @@ from pipeline_lib.geometry.boxes import Floats
 from pipeline_lib.labelling import load_codebooks
 from pipeline_lib.models.geometry import GeometryNetwork
 from pipeline_lib.models.memory import LabelMemory
-from pipeline_lib.models.prospects import CORRECTION_SIZE, HEADINGS, NOISES, Place, Prospects, Radios, chances
+from pipeline_lib.models.prospects import (
+    CORRECTION_SIZE,
+    HEADINGS,
+    NOISES,
+    Place,
+    Prospects,
+    Radios,
+    chances,
+    log_chances,
+)
 from pipeline_lib.radio.settings import Radio
 from pipeline_lib.training.calibration import INDEPENDENT_LINKS, correction
 from pipeline_lib.training.examples import Examples, Links, Rows, Site, spread
@@ -118,8 +127,7 @@ class GeometryScorer:
         return (-figures["loss"],)
 
     def _score(self, links: Links, noise: Tensor | None = None, hidden: Tensor | None = None) -> Tensor:
-        inputs, station = self._inputs(links), torch.from_numpy(links.station)
-        return self.network.memory(chances(self.network, inputs, noise), inputs["keys"], station, hidden)
+        return log_chances(self.network, self._inputs(links), links.station, noise, hidden)
 
     def _inputs(self, links: Links) -> dict[str, Tensor]:
         corrections = self.corrections[self.examples.frames.site[links.window], links.station]
@@ -170,11 +178,9 @@ class GeometryScorer:
 
     def _targets(self, links: Links, exponent: float) -> tuple[Tensor, Tensor]:
         """The known pairs, and their shares: their power over the best pair's, to the `exponent`."""
-        measured = self._measured[self.examples.frames.site[links.window], None]
-        values = links.values.astype(float)
-        power = np.where(measured, values, np.expm1(np.log(2) * np.where(measured, 0, values)))
+        power = links.power.astype(float)
         if links.pairs.shape[1] == len(self.network.pair_bias):  # a whole sweep shows its noise floor
-            power -= np.where(measured, np.nan_to_num(power[:, -1:]), 0)
+            power -= np.nan_to_num(power[:, -1:])
         with np.errstate(invalid="ignore", divide="ignore"):
             shares = np.nan_to_num(power / power[:, :1]) ** exponent
         shares[:, 0] = 1  # also where only the winner is known
