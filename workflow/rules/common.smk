@@ -202,6 +202,9 @@ def report_template():
 
 def prepare_run(_log):
     """Name any missing program or library before the first job, if a planned job needs it."""
+    if workflow.local_exec:
+        # Each finished job leaves this limiter one more wake-up a second, which takes a core in a long study.
+        workflow.scheduler.job_rate_limiter = None
     jobs = list(workflow.dag.needrun_jobs())
     with plain_errors():
         if not study.targets and any(job.name in ("all", "write_metrics") for job in jobs):
