@@ -54,6 +54,7 @@ def run_stages(path: Path, frames: int) -> tuple[Counter, Counter]:
     sites = {name: config["sites"][name] for name in ("source_1", "source_2", "target")}
     for site in sites.values():
         site["factory"] = site["factory"] | {"frames": frames, "trajectories": 1 + (site is sites["target"])}
+    config["model"]["name"] = "paper"  # whose training grows with the frames
     folder = _configured(
         path, config | {"sites": sites, "pretrain": {"epochs": 2}, "finetune": {"epochs": 2}}
     )

@@ -20,6 +20,7 @@ sites:
 segmentation:
   epochs: 6
 
+# These two sections concern only the paper's network, which the report sets beside the default predictor.
 model:
   mask_px: [84, 56] # a quarter of Table I's 336 x 224, as the cameras are small too
 
