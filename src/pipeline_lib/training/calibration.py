@@ -17,8 +17,8 @@ YAW_STEP_DEG = 10
 STARTS = 2  # a row of antennas cannot tell front from back
 
 
-def correction(mean_loss: Callable[[Floats], float], links: int) -> Floats:
-    """The likeliest of no correction, a small turn, and a pose found anew."""
+def correction(mean_loss: Callable[[Floats], float], links: int, may_be_lost: bool) -> Floats:
+    """The likeliest of no correction, a small turn and, if the station `may_be_lost`, a pose found anew."""
     weight, declared = min(links, INDEPENDENT_LINKS), np.zeros(CORRECTION_SIZE)
 
     def refined(start: Floats, spread: Floats) -> tuple[float, Floats]:
@@ -32,10 +32,9 @@ def correction(mean_loss: Callable[[Floats], float], links: int) -> Floats:
         return found.fun + EVIDENCE_PER_UNKNOWN * len(axes), start + found.x @ axes
 
     options = [(weight * mean_loss(declared), declared), refined(declared, SURVEYED)]
-    turns = np.outer(np.arange(YAW_STEP_DEG - 180, 181, YAW_STEP_DEG), np.eye(CORRECTION_SIZE)[0])
-    losses = np.array([mean_loss(turn) for turn in turns])
-    dips = np.flatnonzero((losses <= np.roll(losses, 1)) & (losses <= np.roll(losses, -1)))
-    starts = turns[dips[np.argsort(losses[dips])[:STARTS]]]
-    if starts[0].any():
-        options += [refined(start, UNSURVEYED) for start in starts]
+    if may_be_lost:
+        turns = np.outer(np.arange(YAW_STEP_DEG - 180, 181, YAW_STEP_DEG), np.eye(CORRECTION_SIZE)[0])
+        losses = np.array([mean_loss(turn) for turn in turns])
+        dips = np.flatnonzero((losses <= np.roll(losses, 1)) & (losses <= np.roll(losses, -1)))
+        options += [refined(start, UNSURVEYED) for start in turns[dips[np.argsort(losses[dips])[:STARTS]]]]
     return min(options, key=lambda option: option[0])[1]

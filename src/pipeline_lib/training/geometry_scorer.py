@@ -29,6 +29,7 @@ from pipeline_lib.training.calibration import INDEPENDENT_LINKS, correction
 from pipeline_lib.training.examples import Examples, Links, Rows, Site, spread
 
 LINKS_PER_CALL = 64
+CLEAR_DB = -1.0  # of the direct path against the best
 MOST_CALIBRATING, MOST_REMEMBERED = 128, 4096  # links of a base station, and of the site
 # Exponents of the labels' powers: to learn the winner, to remember a sweep, and to find directions.
 SHARP, MILD, SOFT = 30.0, 8.0, 2.0
@@ -65,6 +66,8 @@ class GeometryScorer:
         """Correct each base station from these windows' links, whose candidates are then kept at hand."""
         links = self.examples.links_of(np.sort(labelled))
         self._held = self._link_keys(links), self._prospects(links)
+        # A pose fitted to blocked links would take up whatever reflection the model has missed.
+        links = links[self._held[1].gain_db[:, 0] > CLEAR_DB]
         site = self.examples.frames.site[links.window]
         for key in sorted(set(zip(site.tolist(), links.station.tolist(), strict=True))):
             if only_measured and not self._measured[key[0]]:
@@ -73,7 +76,7 @@ class GeometryScorer:
                 spread(np.flatnonzero((site == key[0]) & (links.station == key[1])), MOST_CALIBRATING)
             ]
             loss = partial(self._calibration_loss, self._prospects(own), *self._targets(own, SOFT))
-            self.corrections[key] = correction(loss, len(own))
+            self.corrections[key] = correction(loss, len(own), may_be_lost=self._measured[key[0]])
 
     def remember(self, windows: Rows, by_passage: bool) -> None:
         """Give the network these labels. In training it may use those of other passes, or other frames."""
