@@ -8,7 +8,8 @@ from scipy.optimize import minimize
 from pipeline_lib.geometry.boxes import Floats
 from pipeline_lib.models.prospects import CORRECTION_SIZE
 
-INDEPENDENT_LINKS = 64  # neighbouring frames are near copies, so more labels count as this many
+# Neighbouring frames are near copies, and share the model's errors. More labels count only as this many.
+INDEPENDENT_LINKS, INDEPENDENT_LINKS_PER_PASS = 64, 20
 EVIDENCE_PER_UNKNOWN = 1.0  # nats
 # How far off each part of a correction is expected to be: of a surveyed station, and of one that is not.
 SURVEYED = np.array([3, 3, 3, 0, 0, 0, 0.0])
@@ -17,9 +18,12 @@ YAW_STEP_DEG = 10
 STARTS = 2  # a row of antennas cannot tell front from back
 
 
-def correction(mean_loss: Callable[[Floats], float], links: int, may_be_lost: bool) -> Floats:
+def correction(mean_loss: Callable[[Floats], float], links: int, passes: int, may_be_lost: bool) -> Floats:
     """The likeliest of no correction, a small turn and, if the station `may_be_lost`, a pose found anew."""
-    weight, declared = min(links, INDEPENDENT_LINKS), np.zeros(CORRECTION_SIZE)
+    weight, declared = (
+        min(links, INDEPENDENT_LINKS, INDEPENDENT_LINKS_PER_PASS * passes),
+        np.zeros(CORRECTION_SIZE),
+    )
 
     def refined(start: Floats, spread: Floats) -> tuple[float, Floats]:
         axes = np.diag(spread)[spread > 0]

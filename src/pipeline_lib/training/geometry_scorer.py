@@ -76,7 +76,8 @@ class GeometryScorer:
                 spread(np.flatnonzero((site == key[0]) & (links.station == key[1])), MOST_CALIBRATING)
             ]
             loss = partial(self._calibration_loss, self._prospects(own), *self._targets(own, SOFT))
-            self.corrections[key] = correction(loss, len(own), may_be_lost=self._measured[key[0]])
+            passes = len(np.unique(self.examples.frames.passage[own.window]))
+            self.corrections[key] = correction(loss, len(own), passes, may_be_lost=self._measured[key[0]])
 
     def remember(self, windows: Rows, by_passage: bool) -> None:
         """Give the network these labels. In training it may use those of other passes, or other frames."""
