@@ -76,7 +76,7 @@ class Place:
         parts = []
         for index, sides in enumerate(kinds):
             rows = np.flatnonzero(kind.ravel() == index)
-            ends_m, own = (tx_m[station[rows]], ahead.position_m[rows]), [seen[row] for row in rows]
+            ends_m, own = (tx_m[station[rows]], ahead.position_m[rows]), [seen[row] for row in rows.tolist()]
             parts.append(propose(Hall(hall.box, sides), self.boxes, own, tiers, horizon, *ends_m))
         paths = Candidates.joined(parts)[np.argsort(np.argsort(kind.ravel(), kind="stable"))]
         quantiles = norm.ppf((np.arange(HEADINGS) + 0.5) / HEADINGS)

@@ -100,7 +100,7 @@ def room_samples(folders: Sequence[Path], rooms: Rooms) -> tuple[list[Sample], l
                 raise InputError(
                     folder / BOX_TABLE, cause, "Give z as the height of the box's centre, not of its base"
                 )
-            yaw_deg = zenith_azimuth_deg(ends_m[1] - ends_m[0])[1]
+            yaw_deg = float(zenith_azimuth_deg(ends_m[1] - ends_m[0])[1])
             facing = rotation([(yaw_deg, 90, 0), (yaw_deg + 180, 90, 0)])  # upright, and toward each other
             key = {name: link[name] for name in ("frame", "tx_set", "tx", "rx_set", "rx")}
             samples.append(Sample(key, hall, boxes[frame], ends_m[0], ends_m[1], rays, facing[0], facing[1]))

@@ -23,8 +23,9 @@ class Truth:
 
 def truth_of(samples: Sequence[Sample], threshold_dbm: float) -> Truth:
     rows = np.flatnonzero([sample.rays is not None for sample in samples])
-    is_good = np.array([samples[row].power_dbm for row in rows]) > threshold_dbm
-    target, passed_over = np.array([samples[row].target() for row in rows], int).reshape(-1, 2).T
+    traced = [sample for sample in samples if sample.rays]
+    is_good = np.array([sample.power_dbm for sample in traced]) > threshold_dbm
+    target, passed_over = np.array([sample.target() for sample in traced], np.intp).reshape(-1, 2).T
     return Truth(rows, threshold_dbm, is_good, target, passed_over)
 
 
