@@ -19,7 +19,7 @@ radio:
 model:
   window: 4
   horizon: 4 # 400 ms at 10 samples a second
-  positions: station
+  positions: station # this and `pretrain` concern only the paper's network
 
 pretrain:
   epochs: 20

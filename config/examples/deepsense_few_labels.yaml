@@ -17,6 +17,7 @@ radio:
 
 model: {window: 4, horizon: 0, short_windows: true}
 
+split: {labels: random}
 finetune: {label_fraction: 0.0083, tuning_share: 0.8} # 20 of 2,411 rows, and 20% to test
 
 geometry:

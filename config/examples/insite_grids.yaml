@@ -14,6 +14,7 @@ model:
   horizon: 0
   positions: station # relative to each base station, since these stand elsewhere in each city
 
+# These and `positions` concern only the paper's network.
 pretrain:
   epochs: 100
 

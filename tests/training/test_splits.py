@@ -85,3 +85,16 @@ def test_too_few_labels_are_refused(tmp_path):
     examples = Examples([prepared_site(tmp_path, "t")], MODEL)
     with pytest.raises(InputError, match="gives 1 of its"):
         split_target(examples, Finetuning(label_fraction=0.01), Split(), 0)
+
+
+def test_labels_can_be_drawn_at_random_from_the_same_frames(tmp_path):
+    examples, tuning = (
+        Examples([prepared_site(tmp_path, "t", frames=60)], MODEL),
+        Finetuning(label_fraction=0.1),
+    )
+    even, drawn, again = (
+        split_target(examples, tuning, Split(labels=labels), seed)
+        for labels, seed in (("even", 0), ("random", 0), ("random", 1))
+    )
+    assert len({tuple(each[0]) for each in (even, drawn, again)}) == 3
+    assert (len(drawn[0]), drawn[2].tolist()) == (len(even[0]), even[2].tolist())

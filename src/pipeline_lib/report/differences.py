@@ -20,4 +20,4 @@ def draw_differences(figure: FigureBase, maps: FrameStack, frame: int, settings:
     for label, axes in enumerate(figure.subplots(1, len(classes) - 1, squeeze=False)[0], start=1):
         own = np.unique(first_tracks[window.frames[0].classes == label])
         axes.plot(np.arange(len(sequences)) + 2, sequences[:, own], linewidth=1)
-        axes.set(title=classes[label], xlabel="Frame")
+        axes.set(title=classes[label], xlabel="Frame", ylim=(0, None))

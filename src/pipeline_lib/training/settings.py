@@ -13,6 +13,7 @@ SplitMethod = Literal["trajectory", "random"]
 class Split(Settings):
     method: SplitMethod = "trajectory"  # random leaks, and is there to compare with the paper
     validation_share: Share = 0.2
+    labels: Literal["even", "random"] = "even"  # how a target's are picked from the frames that may be used
     tile_m: PositiveFloat = 20.0
     buffer_m: NonNegativeFloat = 3.0
 

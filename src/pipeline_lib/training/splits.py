@@ -60,7 +60,8 @@ def split_target(
             f"labelled windows, and {FEWEST_LABELLED_FRAMES} are needed",
             "Raise that value, or make it 0, in finetune.label_fraction or in evaluation's label_fractions",
         )
-    labelled = spread(pool, count)
+    at_random = np.random.default_rng([seed, 1]).choice(pool, count, replace=False)
+    labelled = spread(pool, count) if split.labels == "even" else np.sort(at_random)
     if split.method == "random":
         validation, training = _split_at_random(labelled, split.validation_share, seed)
     elif is_grid:
