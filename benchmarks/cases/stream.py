@@ -7,7 +7,6 @@ the segmenter is that of the case `segment`, so that the later steps see real ob
 """
 
 import logging
-import os
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -50,7 +49,6 @@ def compare(scratch: Path) -> Iterator[Comparison]:
         {name: read_image(path) for name, path in each.items()} for each in trajectory.images().values()
     ]
     save_segmenter(default_segmenter(scratch), scratch / "segmenter.pt")
-    os.sync()  # or writing the frames out would interrupt the timing
     baseline_s = _baseline_s(TrajectoryViews(trajectory, FACTORY_CLASSES).image(0))
 
     networks = {
