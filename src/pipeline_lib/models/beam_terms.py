@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from pipeline_lib.geometry.boxes import Floats
 from pipeline_lib.models.candidates import LONE, Candidates
 from pipeline_lib.radio.codebook import Codebook, kron
+from pipeline_lib.radio.search import single_precision
 
 SPEED_OF_LIGHT_M_S = 299_792_458.0
 ECHO_TERMS = 12
@@ -39,7 +40,10 @@ def beam_terms(
     links, headings, count, _ = arrival.shape
     tx_phase, tx_factors = codebooks[0].responses(departure)
     rx_phase, rx_factors = codebooks[1].responses(arrival.reshape(links, -1, 3))
-    tx, rx = (np.moveaxis(kron([_single(f) for f in factors]), 0, -1) for factors in (tx_factors, rx_factors))
+    tx, rx = (
+        np.moveaxis(kron([single_precision(f) for f in factors]), 0, -1)
+        for factors in (tx_factors, rx_factors)
+    )
     tx, rx = tx.conj(), rx.reshape(links, headings, count, -1).swapaxes(1, 2)
 
     wavenumber = 2 * np.pi * (frequency_hz or 0) / SPEED_OF_LIGHT_M_S
@@ -62,11 +66,9 @@ def beam_terms(
         "second": second,
         "tx": tx[link, first] * tx[link, second].conj(),
         "rx": (rx[link, first] * rx[link, second].conj()).swapaxes(1, 2),
-        "weight": _single(np.hstack([np.ones(own.shape), weight[link, chosen]])),
-        "phase_rad": _single(np.angle(field[link, first] * field[link, second].conj()).swapaxes(1, 2)),
-        "swing_rad": _single(np.hstack([np.zeros((*own.shape, 2)), swing_rad[link, chosen]])),
+        "weight": single_precision(np.hstack([np.ones(own.shape), weight[link, chosen]])),
+        "phase_rad": single_precision(
+            np.angle(field[link, first] * field[link, second].conj()).swapaxes(1, 2)
+        ),
+        "swing_rad": single_precision(np.hstack([np.zeros((*own.shape, 2)), swing_rad[link, chosen]])),
     }
-
-
-def _single(values: NDArray) -> NDArray:
-    return values.astype(np.complex64 if np.iscomplexobj(values) else np.float32)

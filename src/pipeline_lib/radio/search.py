@@ -94,8 +94,8 @@ class BeamSweep:
         roundings = (0 if self._taps is None else self._taps.shape[-1]) + 2 * paths + 32
         error = roundings * paths * float(np.finfo(np.float32).eps)
         for part in cache_slices(links, 8 * paths * shortlisted):
-            major, minor = _single(self._major[:, part]), _single(self._minor[:, part])
-            gram = self._gram(part, _single(self._gain[part] / strongest[part]))
+            major, minor = single_precision(self._major[:, part]), single_precision(self._minor[:, part])
+            gram = self._gram(part, single_precision(self._gain[part] / strongest[part]))
             weighted = _power(major) * np.einsum("lrs->lr", np.abs(gram))
             cheap = (weighted.swapaxes(0, 1) @ _power(minor).transpose(1, 2, 0)).reshape(len(gram), -1)
             rows, slack = np.arange(len(gram)), error * cheap + UNDERFLOW
@@ -114,7 +114,7 @@ class BeamSweep:
             products = np.stack([gain.real, gain.imag], axis=2) @ np.stack([gain.real, gain.imag], axis=1)
         if self._taps is None:
             return products * np.eye(gain.shape[1], dtype=np.float32)
-        taps = _single(self._taps[part])
+        taps = single_precision(self._taps[part])
         products *= taps @ taps.swapaxes(1, 2)
         return products
 
@@ -136,7 +136,7 @@ def _responses(major: NDArray, minor: NDArray, links: NDArray[np.intp], pairs: N
     )
 
 
-def _single(values: NDArray) -> NDArray:
+def single_precision(values: NDArray) -> NDArray:
     return values.astype(np.complex64 if np.iscomplexobj(values) else np.float32)
 
 

@@ -12,7 +12,7 @@ import pyarrow as pa
 from pipeline_lib.errors import InputError
 from pipeline_lib.formats.box_table import BOX_TABLE, read_box_table
 from pipeline_lib.formats.insite.study import read_export, read_interaction_points
-from pipeline_lib.formats.ray_table import LINE_OF_SIGHT, RayTable, concatenate
+from pipeline_lib.formats.ray_table import LINE_OF_SIGHT, LINK_KEY, RayTable, concatenate
 from pipeline_lib.geometry.boxes import HALF, Floats, box_between, to_box
 from pipeline_lib.geometry.hall import Hall
 from pipeline_lib.geometry.poses import rotation, zenith_azimuth_deg
@@ -102,7 +102,7 @@ def room_samples(folders: Sequence[Path], rooms: Rooms) -> tuple[list[Sample], l
                 )
             yaw_deg = float(zenith_azimuth_deg(ends_m[1] - ends_m[0])[1])
             facing = rotation([(yaw_deg, 90, 0), (yaw_deg + 180, 90, 0)])  # upright, and toward each other
-            key = {name: link[name] for name in ("frame", "tx_set", "tx", "rx_set", "rx")}
+            key = {name: link[name] for name in LINK_KEY}
             samples.append(Sample(key, hall, boxes[frame], ends_m[0], ends_m[1], rays, facing[0], facing[1]))
         log.debug("%s: %d links, and %d blocked ones so far", folder, len(export.links), len(samples))
     is_test = [len(sample.boxes) in rooms.test_counts for sample in samples]
